@@ -1,0 +1,1 @@
+"""Which variables drive a plant's KPI, and how sure that is."""

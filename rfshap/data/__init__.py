@@ -1,0 +1,1 @@
+"""Reading files, typing columns, preparing rows and generating examples."""

@@ -1,0 +1,47 @@
+"""A typed table with what is known about its tags."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import pandas as pd
+
+Kind = Literal["number", "category", "time", "text", "empty"]
+Role = Literal["lever", "feed", "result"]
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Plant data, ready to prepare or analyse.
+
+    Column names are unique, trimmed strings. Numbers are float64 without infinities, categories have the `category`
+    dtype with string levels, times are naive `datetime64[us]`, and free text is `str`. The index is an increasing row
+    number that filtering keeps, so that a gap shows even where there is no time column.
+    """
+
+    frame: pd.DataFrame
+    time: str | None = None
+    units: dict[str, str] = field(default_factory=dict)
+    labels: dict[str, str] = field(default_factory=dict)
+    """Display names."""
+    roles: dict[str, Role] = field(default_factory=dict)
+    inputs: dict[str, list[str]] = field(default_factory=dict)
+    """For each calculated tag, the measured tags it is made from."""
+    notes: tuple[str, ...] = ()
+    """How the rows were read and prepared, in plain words."""
+    warnings: tuple[str, ...] = ()
+    """What became missing or was guessed, and what to check."""
+
+    def kind(self, name: str) -> Kind:
+        column = self.frame[name]
+        if not column.notna().any():
+            return "empty"
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            return "category"
+        if pd.api.types.is_datetime64_any_dtype(column):
+            return "time"
+        return "number" if pd.api.types.is_numeric_dtype(column) else "text"
+
+    def title(self, name: str) -> str:
+        """The display name with its unit, for an axis."""
+        label = self.labels.get(name, name)
+        return f"{label} ({self.units[name]})" if self.units.get(name) else label

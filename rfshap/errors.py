@@ -1,0 +1,27 @@
+"""The one error that users see, and the helpers that word it."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """A fault in what the user gave. The message is plain text that names the cause and the remedy."""
+
+
+def require_column(name: str, columns: Iterable[str], purpose: str = "") -> str:
+    """Return the column that `name` means, or raise an error that suggests the nearest ones."""
+    known = list(columns)
+    if name.strip() in known:
+        return name.strip()
+    folded = {column.casefold(): column for column in known}
+    nearest = [folded[match] for match in difflib.get_close_matches(name.strip().casefold(), folded, n=3, cutoff=0.5)]
+    remedy = f"Did you mean {listing(nearest, 'or')}?" if nearest else f"The columns are {listing(known)}."
+    raise InputError(f"There is no column '{name}'{f' ({purpose})' if purpose else ''}. {remedy}")
+
+
+def listing(names: Iterable[str], joiner: str = "and", most: int = 6) -> str:
+    """Quote names for a sentence: 'a', 'b' and 'c'. Long lists end in a count."""
+    quoted = [f"'{name}'" for name in names]
+    if len(quoted) > most:
+        quoted = [*quoted[: most - 1], f"{len(quoted) - most + 1} more"]
+    return f"{', '.join(quoted[:-1])} {joiner} {quoted[-1]}" if len(quoted) > 1 else "".join(quoted)

@@ -1,0 +1,20 @@
+import os
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def plant_files():
+    """The folder of real public plant files, which are not part of the project."""
+    folder = os.environ.get("RFSHAP_TEST_DATA")
+    if not folder:
+        pytest.skip("RFSHAP_TEST_DATA does not name the folder of real plant files")
+    return Path(folder)
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test touches the user's own workspace."""
+    monkeypatch.setenv("RFSHAP_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
