@@ -1,0 +1,1 @@
+"""Learners: each one scores coalitions of columns on one run's split."""
