@@ -1,0 +1,107 @@
+"""Cut the rows of data out of a grid."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rfshap.data.reading.grid import Column, Grid, mask, matches
+from rfshap.data.reading.header import Header
+from rfshap.data.reading.log import Log, plural, shorten
+from rfshap.data.reading.words import SUMMARY, look
+from rfshap.errors import InputError
+
+FOOTER_ROWS = 12
+
+
+def tidy(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Trim each cell, and make the empty ones null."""
+    trimmed = pc.utf8_trim_whitespace(cells)
+    filled = pc.greater(pc.binary_length(trimmed), 0)
+    return trimmed if pc.all(filled).as_py() else pc.if_else(filled, trimmed, None)
+
+
+def body_columns(grid: Grid, header: Header, log: Log) -> list[Column]:
+    cells = [tidy(column[header.start :]) for column in grid.columns]
+    filled = sum((mask(column.is_valid()) for column in cells), np.zeros(len(cells[0]), np.int32))
+    keep = filled > 0
+    if not keep.any():
+        raise InputError("There are no rows of data below the header. Export the data again, or choose the header row.")
+    first = next(column for column in cells if column.null_count < len(column))
+    left_out = {
+        "that repeat the header": _repeated_headers(grid, header, cells),
+        "of totals or remarks": _remarks(first, filled),
+    }
+    for reason, rows in left_out.items():
+        _leave_out(rows & keep, reason, grid, header, log)
+        keep &= ~rows
+    if grid.widths is not None:
+        keep &= ~_misshapen(grid, grid.widths, header, cells, keep, log)
+    if not keep.all():
+        cells = [column.filter(keep) for column in cells]
+    return [
+        Column(header.names[place], column, place, header.units[place], header.above[place])
+        for place, column in enumerate(cells)
+        if header.names[place] or column.null_count < len(column)
+    ]
+
+
+def _leave_out(rows: np.ndarray, reason: str, grid: Grid, header: Header, log: Log) -> None:
+    if rows.any():
+        first = header.start + int(rows.argmax())
+        text = shorten(" ".join(grid.rows(first, first + 1)[0]))
+        log.warnings.append(f"Left out {plural(int(rows.sum()), 'row')} {reason}, first row {first + 1:,}: '{text}'.")
+
+
+def _repeated_headers(grid: Grid, header: Header, cells: list[pa.ChunkedArray]) -> np.ndarray:
+    """Files that were joined, and paged reports, have their top rows again further down."""
+    repeated = np.zeros(len(cells[0]), bool)
+    for row in grid.rows(max(0, header.start - 8), header.start):
+        same = np.full(len(repeated), any(look(cell) == "word" for cell in row))
+        for cell, column in zip(row, cells, strict=True):
+            if same.any():
+                same &= mask(pc.equal(column, cell) if cell else column.is_null())
+        repeated |= same
+    return repeated
+
+
+def _remarks(first: pa.ChunkedArray, filled: np.ndarray) -> np.ndarray:
+    """Rows led by 'Total' or the like, and rows with nothing but a remark, where such rows are the exception."""
+    remarks = np.zeros(len(filled), bool)
+    rows = np.flatnonzero(filled)
+    lone = rows[filled[rows] == 1] if np.median(filled[rows]) > 1 else rows[:0]
+    lone = lone[matches(first.take(lone), r"(?s)\D.*")]
+    remarks[lone] = [look(cell) == "word" for cell in first.take(lone).to_pylist()]
+    tail = rows[-FOOTER_ROWS:]
+    totals = tail[matches(first.take(tail), rf"(?:{SUMMARY})(?:[ :.].*)?")]
+    if len(totals) and not matches(first[: totals[0]][-1000:], rf"(?:{SUMMARY})(?:[ :.].*)?").any():
+        remarks[totals] = True
+    return remarks
+
+
+def _misshapen(
+    grid: Grid, widths: np.ndarray, header: Header, cells: list[pa.ChunkedArray], keep: np.ndarray, log: Log
+) -> np.ndarray:
+    """Rows with more cells than the header: their values may lie under the wrong names."""
+    own = widths[header.start :]
+    usual = int(np.bincount(own[keep], minlength=1).argmax())
+    width = usual if header.row is None else int(widths[header.row])
+    if header.row is not None and width == usual - 1 and not any(header.names[1:width:2]):
+        width = usual
+    long = np.zeros(len(keep), bool)
+    for column in cells[width:]:
+        long |= keep & mask(column.is_valid())
+    if long.sum() > max(1, 0.02 * keep.sum()):
+        row = int(long.argmax())
+        raise InputError(
+            f"Row {header.start + row + 1:,} has {own[row]} cells where {width} are expected, and "
+            f"{plural(int(long.sum()) - 1, 'more row')} also. If numbers or text hold the separator, export again "
+            "with another one. Otherwise choose the separator or the header row."
+        )
+    _leave_out(long, "with more cells than the header", grid, header, log)
+    short = keep & (own < max((place + 1 for place, name in enumerate(header.names) if name), default=width))
+    if short.any():
+        log.warnings.append(
+            f"Cells are lacking in {plural(int(short.sum()), 'row')}, first row {header.start + short.argmax() + 1:,}. "
+            "The last columns are missing there; check that the file is complete."
+        )
+    return long

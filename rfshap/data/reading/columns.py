@@ -1,0 +1,110 @@
+"""Decide whether a column holds numbers, states or free text, and convert it."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rfshap.data.reading.grid import Column, distinct, mask, matches
+from rfshap.data.reading.log import Finding, Log
+from rfshap.data.reading.marks import OTHER, column_decimal
+from rfshap.data.reading.numbers import LIMIT, Numbers, parse_numbers
+from rfshap.data.reading.sentinels import Declared
+from rfshap.data.reading.words import FAULT, GOOD, STATUS
+
+FEW_CODES = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Typed:
+    values: pd.Series
+    unit: str = ""
+
+
+def type_column(column: Column, decimal: str, declared: Declared, log: Log) -> Typed:
+    name, cells = column.label, column.cells
+    if pa.types.is_timestamp(cells.type):
+        return Typed(pd.Series(np.array(cells)))
+    if pa.types.is_floating(cells.type):
+        return Typed(_finite(np.array(cells), name, declared, log), column.unit)
+    if pa.types.is_dictionary(cells.type):
+        states = declared.without_words(pc.utf8_trim_whitespace(cells.cast(pa.string())), name, log)
+        return Typed(_as_text(states).astype("category"), column.unit)
+    cells = declared.without_words(cells, name, log)
+    decimal = column_decimal(cells, decimal)
+    numbers = parse_numbers(cells, decimal)
+    if not _is_numeric(cells, numbers):
+        return Typed(_states(cells, name, declared, log), column.unit)
+    _report_unusual(cells, numbers, decimal, name, log)
+    return Typed(_finite(numbers.values, name, declared, log), column.unit or numbers.unit)
+
+
+def _is_numeric(cells: pa.ChunkedArray, numbers: Numbers) -> bool:
+    texts, codes = distinct(cells.take(numbers.unusual[np.isnan(numbers.values[numbers.unusual])]))
+    is_word = ~matches(texts, STATUS)
+    values = numbers.values[~np.isnan(numbers.values)] if len(texts) else numbers.values
+    if not is_word.any():
+        # With no number at all, 'Bad' alone is a dead tag, but 'None' and 'Fault' are the states of an alarm.
+        return bool(len(values)) or (~matches(texts, FAULT)).sum() <= 1
+    words, levels = is_word[codes].sum(), np.unique(values)
+    if len(levels) > FEW_CODES or (levels != np.round(levels)).any():
+        return bool(len(values) > words or 2 * is_word.sum() <= len(levels))
+    # A few whole numbers among words are codes, as in 1, 2, 2B.
+    return bool(len(values) >= 9 * words)
+
+
+def _report_unusual(cells: pa.ChunkedArray, numbers: Numbers, decimal: str, name: str, log: Log) -> None:
+    if not len(numbers.unusual):
+        return
+    texts, codes = distinct(cells.take(numbers.unusual))
+    counts = np.bincount(codes)
+    lost = np.bincount(codes, np.isnan(numbers.values[numbers.unusual])) > 0
+    status = matches(texts, STATUS)
+    other = re.escape(OTHER[decimal])
+    found = {
+        Finding.STATUS: lost & status,
+        Finding.UNREADABLE: lost & ~status,
+        Finding.LIMIT: ~lost & matches(texts, f"{LIMIT}.*"),
+        Finding.MIXED_MARKS: ~lost & matches(texts, rf"-?\d*{other}(?:\d\d?|\d{{4,}})"),
+    }
+    for finding, chosen in found.items():
+        log.count(finding, name, counts[chosen].sum(), texts.filter(chosen)[:3].to_pylist())
+
+
+def _finite(values: np.ndarray, name: str, declared: Declared, log: Log) -> pd.Series:
+    infinite = np.isinf(values)
+    log.count(Finding.INFINITE, name, infinite.sum())
+    values[infinite | declared.among(values, name, log)] = np.nan
+    return pd.Series(values, copy=False)
+
+
+def _as_text(cells: pa.ChunkedArray) -> pd.Series:
+    return pd.Series(cells, dtype="str")
+
+
+def _states(cells: pa.ChunkedArray, name: str, declared: Declared, log: Log) -> pd.Series:
+    texts, codes = distinct(cells)
+    counts = np.bincount(codes[codes >= 0], minlength=len(texts))
+    # 'Bad' is a real state only beside 'Good'.
+    lost = matches(texts, FAULT if matches(texts, GOOD).any() else f"{FAULT}|bad")
+    log.count(Finding.STATUS, name, counts[lost].sum(), texts.filter(lost)[:3].to_pylist())
+    if declared.numbers:
+        coded = parse_numbers(pa.chunked_array([texts]), ".").values
+        lost |= np.bincount(codes + 1, declared.among(np.append(coded, np.nan)[codes], name, log))[1:] > 0
+    is_category = (~lost).sum() <= max(FEW_CODES, counts.sum() / 2)
+    if is_category:
+        texts = _commonest_spelling(texts, counts, name, log)
+    values = _as_text(pc.if_else(lost, None, texts).take(pa.array(codes, mask=codes < 0)))
+    return values.astype("category") if is_category else values
+
+
+def _commonest_spelling(texts: pa.Array, counts: np.ndarray, name: str, log: Log) -> pa.Array:
+    # Single letters keep their case: grades 'A' and 'a' may well differ.
+    _, group = distinct(pc.if_else(pc.greater(pc.utf8_length(texts), 1), pc.utf8_lower(texts), texts))
+    usual = texts.take(pd.Series(counts).groupby(group).transform("idxmax").to_numpy())
+    changed = mask(pc.not_equal(usual, texts))
+    log.count(Finding.SPELLING, name, counts[changed].sum(), texts.filter(changed)[:3].to_pylist())
+    return usual

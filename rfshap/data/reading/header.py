@@ -1,0 +1,177 @@
+"""Find the names, the units and the first row of data among the top rows of a grid."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from rfshap.data.reading.grid import HEAD_ROWS, Grid
+from rfshap.data.reading.log import Log, plural
+from rfshap.data.reading.words import DATE_NAME, UNIT, look, says
+from rfshap.errors import InputError
+
+LOGGER_TITLES = ("TOA5", "TOACI1")
+
+
+@dataclass(frozen=True)
+class Header:
+    row: int | None
+    """Counts from 0. None where there is no header."""
+    start: int
+    """The first row of data."""
+    names: list[str]
+    units: list[str]
+    above: list[str]
+
+
+class Head:
+    """The top rows, with what each column holds further down."""
+
+    def __init__(self, rows: list[list[str]]) -> None:
+        self.rows = rows
+        self.looks = [[look(cell) for cell in row] for row in rows]
+        self.filled = [index for index, row in enumerate(rows) if any(row)]
+        lower = [self.looks[index] for index in self.filled[len(self.filled) // 2 :]]
+        counts = [Counter(column) for column in zip(*lower, strict=True)]
+        self.used = [place for place, count in enumerate(counts) if count["empty"] < len(lower)]
+        self.times = [place for place, count in enumerate(counts) if count["time"] > count["word"] + count["number"]]
+        self.values = [p for p, n in enumerate(counts) if n["number"] + n["time"] + n["status"] > n["word"]]
+
+    def count(self, index: int, *looks: str) -> int:
+        return sum(self.looks[index][place] in looks for place in self.values)
+
+    def is_data(self, index: int) -> bool:
+        stamps = [self.looks[index][place] for place in self.times]
+        if stamps and stamps[0] in ("time", "word"):
+            return stamps[0] == "time"
+        if not self.count(index, "number", "time", "word"):
+            return not all(says(cell, UNIT) for cell in self.rows[index] if cell)
+        return self.count(index, "number", "time") > self.count(index, "word")
+
+    def is_wide(self, index: int) -> bool:
+        return 2 * sum(bool(self.rows[index][place]) for place in self.used) >= len(self.used)
+
+    def is_all_names(self, index: int) -> bool:
+        words = {self.rows[index][place] for place in self.values if self.looks[index][place] == "word"}
+        return self.is_wide(index) and not self.count(index, "number", "time") and 2 * len(words) >= len(self.values)
+
+    def naming(self, index: int) -> float:
+        """How well a row would name the columns. The first column often has no name."""
+        row = self.rows[index]
+        cells = [row[place] for place in self.used[1:] if row[place] and not row[place].endswith(":")]
+        stamps = self.looks[index].count("time")
+        title = row[0] in LOGGER_TITLES or (row[0].endswith(":") and len(cells) < 2)
+        score = 1 + len(cells) + len(set(cells)) - 2 * stamps
+        return score / 4 if title or _unit_share(row) > 0.7 else score
+
+
+def find_header(grid: Grid, given: int | None, log: Log) -> Header:
+    if given and given > len(grid):
+        raise InputError(f"The header cannot be row {given:,}: there are only {plural(len(grid), 'row')}.")
+    top = max(0, (given or 0) - 2)
+    head = Head(grid.rows(top, top + HEAD_ROWS))
+    if not head.filled:
+        raise InputError("There is no table at the top of this file or sheet. Choose the sheet or the header row.")
+    row = _names_row(head) if given is None else given - 1 - top if given else None
+    blank = [""] * len(grid.columns)
+    if row is None:
+        start = next((index for index in head.filled if head.is_wide(index) or head.is_data(index)), 0)
+        log.notes.append("There is no header, so the columns are numbered." + _skipped(start, "above the data"))
+        return Header(None, start, blank, blank, blank)
+    below = [index for index in head.filled if index > row]
+    start = next((index for index in below if head.is_data(index)), row + 1) if head.values else row + 1
+    extra = [index for index in below if index < start]
+    units = _units_row(head, extra)
+    log.notes.append(
+        f"Names are from row {top + row + 1}{'' if units is None else f', units from row {top + units + 1}'}."
+        + _skipped(top + sum(index < row for index in head.filled), "above the names")
+        + _skipped(len(extra) - (units is not None), "between the names and the data")
+    )
+    return Header(
+        top + row,
+        top + start,
+        [" ".join(name.split()) if "\n" in name else name for name in head.rows[row]],
+        blank if units is None else [_unit(cell) for cell in head.rows[units]],
+        head.rows[row - 1] if row else blank,
+    )
+
+
+def _skipped(rows: int, where: str) -> str:
+    return f" Skipped {plural(rows, 'row')} {where}." if rows else ""
+
+
+def _names_row(head: Head) -> int | None:
+    if not head.values:
+        return max(head.filled, key=lambda index: sum(map(bool, head.rows[index])))
+    start = _first_data_row(head)
+    above = [index for index in head.filled if index < start]
+    candidates = [index for index in above if head.is_wide(index) or sum(map(bool, head.rows[index])) > 1]
+    if candidates and (any(map(head.is_wide, candidates)) or not _has_numeric_names(head, start)):
+        return _best_names(head, candidates)
+    return start if _has_numeric_names(head, start) else None
+
+
+def _first_data_row(head: Head) -> int:
+    """A preamble can hold numbers too, so the data begin after the last row of names with most data below it."""
+    data = [index for index in head.filled if head.is_data(index)]
+    if not data:
+        return head.filled[0] + 1
+    middle = data[(len(data) - 1) // 2]
+    names = {tuple(head.rows[i]): i for i in reversed(head.filled) if i < middle and head.is_all_names(i)}
+    # A table starts with full rows. Labels in the middle of one are a comment or a repeated header.
+    after = [i for i in names.values() if not _continues_table(head, [j for j in data if j < i], i)]
+    if after:
+        return next(index for index in data if index > max(after))
+    return next((index for index in data[:20] if head.is_wide(index) or head.times), data[0])
+
+
+def _continues_table(head: Head, data_above: list[int], index: int) -> bool:
+    """Whether the data above a row of labels are as full as those below it, and have a header of their own."""
+    if not data_above or not any(i < data_above[0] and head.is_all_names(i) for i in head.filled):
+        return False
+    return all(head.is_wide(i) for i in data_above) and not all(head.rows[index][place] for place in head.used)
+
+
+def _has_numeric_names(head: Head, index: int) -> bool:
+    """Whether a row that is mostly numbers names tags such as 101 and 102."""
+    if index >= len(head.rows) or head.count(index, "time"):
+        return False
+    numbers = [place for place in head.values if head.looks[index][place] == "number"]
+    names = [head.rows[index][place] for place in numbers]
+    if head.count(index, "word"):
+        return True
+    if len(set(names)) < len(names) or not all(map(str.isdecimal, names)):
+        return False
+    below = [head.rows[row][place] for row in head.filled if row > index for place in numbers]
+    return len(numbers) > 1 and sum(map(str.isdecimal, below)) < 0.2 * len(below)
+
+
+def _best_names(head: Head, candidates: list[int]) -> int:
+    best = max(map(head.naming, candidates))
+    good = [index for index in candidates if head.naming(index) >= min(best, 0.8 * best)]
+    # A gap parts a preamble from the table, and the name of a time column is a giveaway.
+    gaps = [index for index in range(good[-1]) if index not in head.filled]
+    good = [index for index in good if not gaps or index > gaps[-1]]
+    timed = [index for index in good if head.times and says(head.rows[index][head.times[0]], DATE_NAME)]
+    return (timed or good)[0]
+
+
+def _unit_share(row: list[str]) -> float:
+    cells = [cell for cell in row if cell]
+    if cells and says(cells[0], r"(?:eng\w*\.? ?)?units?:?|uom|einheit"):
+        return 1.0
+    # Single letters and names that hold a unit, as "% Iron" does, are as likely to be names.
+    units = [cell for cell in cells if says(cell, UNIT) and (len(cell) <= 6 or cell[0] in "[(")]
+    return len(units) / len(cells) if any(len(cell) > 1 or not cell.isalpha() for cell in units) else 0.0
+
+
+def _units_row(head: Head, extra: list[int]) -> int | None:
+    if not extra:
+        return None
+    best = max(extra, key=lambda index: _unit_share(head.rows[index]))
+    cells = [head.rows[best][place] for place in head.values if place not in head.times]
+    short = all(len(cell) <= 8 and look(cell) != "number" for cell in cells) and len(extra) == 1
+    return best if _unit_share(head.rows[best]) >= 0.25 or (short and any(cells)) else None
+
+
+def _unit(cell: str) -> str:
+    unit = cell[1:-1].strip() if cell[:1] + cell[-1:] in ("[]", "()") else cell
+    return "" if unit == "-" else unit

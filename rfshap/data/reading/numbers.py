@@ -1,0 +1,96 @@
+"""Read numbers as people and spreadsheets write them."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rfshap.data.reading.grid import distinct, mask, matches, sample
+from rfshap.data.reading.marks import OTHER, grouped
+
+PLAIN = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
+LIMIT = r"[<>≤≥]=?\s*"
+WITH_UNIT = r"^(?P<number>.*\d)(?P<unit> ?[%°€][CF]?| [\pL][\pL\d/³²%]{0,7})$|^[-+]?(?P<currency>[$€£])"
+SPELLINGS = (
+    (rf"^(?:{LIMIT}|')", ""),
+    (r'^="(.*)"$', r"\1"),
+    (r"[−–]", "-"),
+    (r"\s*[%€]$", ""),
+    (r"^([-+(]?)[$€£]\s*", r"\1"),
+    (r"^\((.*)\)$|^(.*\d)-$", r"-\1\2"),
+    (r"[ '’\xa0\x{202f}\x{2009}](\d{3})", r"\1"),
+    (r"(\d)[dD]([-+]\d)", r"\1e\2"),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    values: np.ndarray
+    """NaN where a cell is empty or no number."""
+    unusual: np.ndarray
+    """The rows whose cells are filled but not plain numbers."""
+    unit: str = ""
+
+
+def parse_numbers(cells: pa.ChunkedArray, decimal: str) -> Numbers:
+    """Most cells need only a cast. The rest are read once for each distinct spelling."""
+    values = _plain(cells, decimal)
+    unusual = np.flatnonzero(np.isnan(values) & mask(cells.is_valid()))
+    if not len(unusual):
+        return Numbers(values, unusual)
+    texts, codes = distinct(cells.take(unusual))
+    unit = _shared_unit(texts)
+    if unit:
+        texts = pc.replace_substring_regex(texts, rf"(\d) ?{re.escape(unit)}$", r"\1")
+    values[unusual] = _spelt(texts, decimal)[codes]
+    return Numbers(values, unusual, unit)
+
+
+def _plain(cells: pa.ChunkedArray, decimal: str) -> np.ndarray:
+    return np.concatenate([np.empty(0), *(_plain_chunk(chunk, decimal) for chunk in cells.chunks)])
+
+
+def _plain_chunk(cells: pa.Array, decimal: str) -> np.ndarray:
+    """Works on the bytes, since a regular expression over every cell would take longer than the rest of the reading."""
+    if cells.null_count == len(cells):
+        return np.full(len(cells), np.nan)
+    _, offsets, data = cells.buffers()
+    ends = np.frombuffer(offsets, np.int32)[cells.offset : cells.offset + len(cells) + 1]
+    text = np.frombuffer(data, np.uint8)[ends[0] : ends[-1]]
+    ends = ends - ends[0]
+    if decimal == ",":
+        # The two marks differ in one bit. Swapping them makes a point, which separates thousands, fail the cast.
+        text = text ^ (((text | 2) == ord(".")).view(np.uint8) * np.uint8(2))
+    last = text[ends[1:] - 1]
+    likely = (last >= ord("0")) & (last <= ord("9")) & mask(cells.is_valid())
+    valid = pa.py_buffer(np.packbits(likely, bitorder="little"))
+    return _cast(pa.StringArray.from_buffers(len(cells), pa.py_buffer(ends), pa.py_buffer(text), valid))
+
+
+def _cast(cells: pa.Array) -> np.ndarray:
+    try:
+        # A cast that fails is slow, so a few cells go first.
+        cells[:20].cast(pa.float64())
+        return np.array(cells.cast(pa.float64()))
+    except pa.ArrowInvalid:
+        return np.array(pc.if_else(matches(cells, PLAIN), cells, None).cast(pa.float64()))
+
+
+def _shared_unit(texts: pa.Array) -> str:
+    some = sample(pa.chunked_array([texts]))
+    parts = pc.extract_regex(some, WITH_UNIT).drop_null()
+    units = {(part["unit"] or part["currency"]).strip() for part in parts.to_pylist()}
+    return units.pop() if len(units) == 1 else ""
+
+
+def _spelt(texts: pa.Array, decimal: str) -> np.ndarray:
+    for pattern, plain in SPELLINGS:
+        texts = pc.replace_substring_regex(texts, pattern, plain)
+    other = OTHER[decimal]
+    whole = rf"{grouped(other)}|[1-9]\d?(?:{re.escape(other)}\d\d)+{re.escape(other)}\d{{3}}"
+    thousands = matches(texts, rf"[-+]?(?:{whole})(?:{re.escape(decimal)}\d*)?")
+    texts = pc.if_else(thousands, pc.replace_substring(texts, other, ""), texts)
+    texts = pc.replace_substring(texts, ",", ".")
+    return np.array(pc.if_else(matches(texts, PLAIN), texts, None).cast(pa.float64()))

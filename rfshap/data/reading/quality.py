@@ -1,0 +1,44 @@
+"""Which readings a historian's quality column marks as bad."""
+
+import numpy as np
+import pyarrow as pa
+
+from rfshap.data.reading.grid import Column, distinct, matches
+from rfshap.data.reading.log import Log
+from rfshap.data.reading.numbers import parse_numbers
+from rfshap.data.reading.words import GOOD, STATUS, says
+
+NAMES = (r"valid(?:ity)?|(?:is_?)?good", r"opc_?quality", r"(?:.*[ _.])?(?:quality|qualität|qual)(?: ?code)?")
+NAMES += (r"(?:.*[ _.])?(?:status|qstatus)(?: ?code)?|q|flag|questionable",)  # type: ignore[assignment]
+WONDERWARE_GOOD = (0, 133)
+
+
+def quality_column(columns: list[Column]) -> Column | None:
+    return next((column for pattern in NAMES for column in columns if says(column.name, pattern)), None)
+
+
+def bad_quality(quality: Column, log: Log) -> tuple[np.ndarray, np.ndarray]:
+    """For each row, whether it is bad, and its quality as text. A blank quality is no objection."""
+    texts, codes = distinct(quality.cells.cast(pa.string()))
+    numbers = parse_numbers(pa.chunked_array([texts]), ".").values
+    if len(texts) and not np.isnan(numbers).any():
+        good = _good_codes(numbers, np.bincount(codes[codes >= 0]), quality.name, log)
+    elif says(quality.name, "questionable"):
+        good = ~matches(texts, "true|yes")
+    else:
+        good = matches(texts, f"{GOOD}|true|yes|192")
+        if not good.any():
+            good = ~matches(texts, f"{STATUS}|false|no|(?:uncertain|error|stale|suspect).*")
+    return ~np.append(good, True)[codes], np.array([*texts.to_pylist(), ""], dtype=object)[codes]
+
+
+def _good_codes(codes: np.ndarray, counts: np.ndarray, name: str, log: Log) -> np.ndarray:
+    if says(name, NAMES[0]):
+        return codes == 1
+    if (opc := (codes >= 192) & (codes <= 219)).any():
+        return opc
+    usual = codes[counts.argmax()]
+    good = np.isin(codes, WONDERWARE_GOOD) if usual in WONDERWARE_GOOD else codes == usual
+    if not good.all():
+        log.warnings.append(f"The commonest code in '{name}', {usual:g}, was taken to mean good. Check that it does.")
+    return good
