@@ -53,7 +53,7 @@ EXAMPLES: dict[str, Example] = {
     ),
     "leach": Example(
         "Reagent use in a gold leach (simulated)",
-        "A stand-in for Aldrich's 54 leach samples, with the same correlations. It shows how little so few rows settle.",
+        "A stand-in for Aldrich's 54 leach samples, with the same correlations. So few rows settle little.",
         papers.LEACH_COLUMNS[-1],
         papers.leach,
     ),

@@ -1,5 +1,6 @@
 """Preparing a table by a recipe, and finding what needs preparing."""
 
+from rfshap.data.preparing.applying import Prepared, prepare
 from rfshap.data.preparing.formulas import quote_tag
 from rfshap.data.preparing.recipe import Recipe
 from rfshap.data.preparing.steps import (
@@ -35,11 +36,13 @@ __all__ = [
     "Label",
     "PerAssay",
     "Period",
+    "Prepared",
     "Recipe",
     "SetRole",
     "Step",
     "Tags",
     "ValidRange",
     "match_tags",
+    "prepare",
     "quote_tag",
 ]

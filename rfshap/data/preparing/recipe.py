@@ -19,7 +19,8 @@ class Recipe:
     version: ClassVar[int] = 1
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "steps", tuple(sorted(self.steps, key=lambda step: get_args(Step).index(type(step)))))
+        ordered = sorted(dict.fromkeys(self.steps), key=lambda step: get_args(Step).index(type(step)))
+        object.__setattr__(self, "steps", tuple(ordered))
         taken: dict[Hashable, Step] = {}
         for step in self.steps:
             if (rival := taken.setdefault(_slot(step), step)) != step:
