@@ -1,6 +1,7 @@
 """Preparing a table by a recipe, and finding what needs preparing."""
 
 from rfshap.data.preparing.applying import Prepared, prepare
+from rfshap.data.preparing.findings import Finding, find_problems
 from rfshap.data.preparing.formulas import quote_tag
 from rfshap.data.preparing.recipe import Recipe
 from rfshap.data.preparing.steps import (
@@ -32,6 +33,7 @@ __all__ = [
     "BlankZeros",
     "Calculate",
     "Condition",
+    "Finding",
     "JoinLab",
     "Label",
     "PerAssay",
@@ -42,6 +44,7 @@ __all__ = [
     "Step",
     "Tags",
     "ValidRange",
+    "find_problems",
     "match_tags",
     "prepare",
     "quote_tag",

@@ -121,7 +121,8 @@ class _Work:
         self.table = replace(table, frame=frame, inputs=table.inputs | {step.name: measured})
         undefined = int((np.isnan(values) & frame[formula.tags].notna().all(axis=1) & self.kept).sum())
         if undefined:
-            warning = f"'{step.name}' is blank in {counted(undefined, 'row')} where its formula has no answer, as when dividing by zero."
+            warning = f"'{step.name}' is blank in {counted(undefined, 'row')} "
+            warning += "where its formula has no answer, as when dividing by zero."
             self.table = replace(self.table, warnings=(*table.warnings, warning))
         self.done(step)
 

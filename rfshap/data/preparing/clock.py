@@ -30,7 +30,7 @@ class Clock:
         return cls(stamped[order], _spread(elapsed[order]), hours)
 
     def place(self, stamps: np.ndarray) -> np.ndarray:
-        """Another table's stamps on this clock. One in a repeated hour counts as the earlier, so it never sees ahead."""
+        """Another table's stamps on this clock. A time that occurs twice is the earlier, so it never sees ahead."""
         return stamps + _HOUR * np.searchsorted(self.repeated_hours + _HOUR, stamps, "right")
 
     @cached_property

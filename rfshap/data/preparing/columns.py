@@ -22,7 +22,7 @@ def comparable(table: Table, tag: str) -> np.ndarray:
     if pd.api.types.is_numeric_dtype(column):
         return column.to_numpy(float)
     codes = pd.factorize(column)[0]
-    return np.where(codes < 0, np.nan, codes)
+    return np.where(codes < 0, np.nan, codes + 1)
 
 
 def times(table: Table) -> np.ndarray:

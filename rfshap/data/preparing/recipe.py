@@ -80,7 +80,7 @@ def _slot(step: Step) -> Hashable:
     if isinstance(step, TimeBase):
         return TimeBase
     if isinstance(step, ValidRange | Label):
-        return type(step), step.tag
+        return type(step).__name__, step.tag
     if isinstance(step, SetRole):
         return SetRole, step.patterns
     return (Calculate, step.name) if isinstance(step, Calculate) else step

@@ -75,19 +75,24 @@ def zero_together(columns: list[np.ndarray]) -> np.ndarray:
     return ~live & (zeros >= min(2, len(columns)))
 
 
-def _frozen(table: Table, step: BlankFrozen) -> np.ndarray:
-    rows = len(table.frame)
-    clock = Clock.of(times(table)) if isinstance(step.at_least, str) else None
-    order = clock.order if clock else np.arange(rows)
-    still = np.logical_and.reduce([np.diff(comparable(table, tag)[order]) == 0 for tag in step.tags])
-    if clock:
-        length = duration(str(step.at_least))
+def frozen_rows(columns: list[np.ndarray], at_least: str | int, clock: Clock | None) -> np.ndarray:
+    """The columns are in order of time. Zeros do not count: a stopped pump truly stays at zero."""
+    still = np.logical_and.reduce([(values[1:] == values[:-1]) & (values[1:] != 0) for values in columns])
+    if isinstance(at_least, str):
+        assert clock is not None
+        length = duration(at_least)
         # Two equal readings on either side of a long gap are no evidence of what happened between them.
         first, last = stretches(still & (np.diff(clock.elapsed) < length))
         long = clock.elapsed[last + 1] - clock.elapsed[first] >= length - clock.step
     else:
         first, last = stretches(still)
-        long = last + 2 - first >= int(step.at_least)
-    frozen = np.zeros(rows, bool)
-    frozen[order] = covering(first[long], last[long] + 1, len(order))
+        long = last + 2 - first >= at_least
+    return covering(first[long], last[long] + 1, len(columns[0]))
+
+
+def _frozen(table: Table, step: BlankFrozen) -> np.ndarray:
+    clock = Clock.of(times(table)) if table.time or isinstance(step.at_least, str) else None
+    order = clock.order if clock else slice(None)
+    frozen = np.zeros(len(table.frame), bool)
+    frozen[order] = frozen_rows([comparable(table, tag)[order] for tag in step.tags], step.at_least, clock)
     return frozen

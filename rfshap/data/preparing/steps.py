@@ -91,7 +91,7 @@ class BlankZeros:
 
 @dataclass(frozen=True)
 class BlankFrozen:
-    """Blank these tags wherever none of them moves for `at_least` a duration, or a number of rows."""
+    """Blank these tags wherever none of them moves for `at_least` a duration, or a number of rows. Zeros stay."""
 
     tags: tuple[str, ...]
     at_least: str | int

@@ -33,7 +33,7 @@ def to_periods(table: Table, kept: np.ndarray, step: Average) -> Table:
 
 
 def to_assays(table: Table, kept: np.ndarray, step: PerAssay) -> Table:
-    """Assays are found before rows are filtered, or a value held through an excluded period would pass for a new one."""
+    """Assays are found in the unfiltered rows, or a value held past an excluded period would pass for a new one."""
     stamps = times(table)
     clock = Clock.of(stamps)
     arrived = arrivals(comparable(table, step.tag)[clock.order])

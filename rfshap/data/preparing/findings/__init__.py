@@ -1,0 +1,26 @@
+"""Faults of plant data that would mislead an analysis, each with the steps that mend it."""
+
+from collections.abc import Sequence
+
+from rfshap.data.preparing.findings.assays import find_assay
+from rfshap.data.preparing.findings.extremes import find_extremes
+from rfshap.data.preparing.findings.finding import Finding
+from rfshap.data.preparing.findings.frozen import find_frozen
+from rfshap.data.preparing.findings.outages import find_outages
+from rfshap.data.preparing.findings.trend import Trend
+from rfshap.data.table import Table
+from rfshap.errors import require_column
+
+__all__ = ["Finding", "find_problems"]
+
+
+def find_problems(table: Table, target: str | None = None, tags: Sequence[str] | None = None) -> list[Finding]:
+    """Look through the target and `tags`, or all tags. The table is not changed."""
+    columns = table.frame.columns
+    target = None if target is None else require_column(target, columns, "the target")
+    names = [require_column(tag, columns) for tag in (columns if tags is None else tags)] + ([target] if target else [])
+    trend = Trend(table, list(dict.fromkeys(names)))
+    findings = [*find_outages(trend), *find_frozen(trend)] if trend.is_series else []
+    if target in trend.readings:
+        findings += [*find_extremes(trend, target), *find_assay(trend, target)]
+    return findings
