@@ -36,11 +36,13 @@ def _union(stamps: list[np.ndarray]) -> np.ndarray:
 
 def _shared(stamps: list[np.ndarray], log: Log) -> list[np.ndarray]:
     """Tags logged at slightly different moments would never share a row, so they move to the nearest common step."""
-    intervals = [np.median(np.diff(own)) for own in (_union([own]) for own in stamps) if len(own) > 1]
+    series = [own for own in (_union([own]) for own in stamps) if len(own) > 1]
+    intervals, counts = [np.median(np.diff(own)) for own in series], [len(own) for own in series]
     union = _union(stamps)
-    if not intervals or len(union) <= 1.2 * max(map(len, stamps)) or np.diff(union).min() >= 0.9 * min(intervals):
+    if not series or len(union) <= 1.05 * max(counts) or np.diff(union).min() >= 0.9 * min(intervals):
         return stamps
-    usual = np.quantile(intervals, 0.5, method="lower")
+    # Weighted by readings, so that rare lab results do not set the step.
+    usual = np.quantile(intervals, 0.5, weights=counts, method="inverted_cdf")
     step = min(STEPS, key=lambda step: abs(np.log(step / usual)))
     phase = _phase(union, step)
     log.warnings.append(

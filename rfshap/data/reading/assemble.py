@@ -8,13 +8,13 @@ import pandas as pd
 
 from rfshap.data.reading import limits
 from rfshap.data.reading.align import align
-from rfshap.data.reading.columns import type_column
+from rfshap.data.reading.columns import type_columns
 from rfshap.data.reading.grid import Column
-from rfshap.data.reading.historian import find_traces
+from rfshap.data.reading.historian import Trace, find_traces
 from rfshap.data.reading.log import Log, plural
 from rfshap.data.reading.options import Reading, ReadOptions
 from rfshap.data.reading.sentinels import Declared, find_sentinels
-from rfshap.data.reading.times import convert_times, is_time
+from rfshap.data.reading.times import convert_times
 from rfshap.data.table import Table
 from rfshap.errors import InputError, listing
 
@@ -27,15 +27,9 @@ def assemble(columns: list[Column], used: ReadOptions, log: Log) -> Reading:
         limits.check_shape(len(columns[0].cells), len(columns))
         columns = _uniquely_named(timed.columns, log)
     else:
-        time = next(filter(is_time, timed.columns))
-        time = (
-            replace(time, name="Time")
-            if sum(map(is_time, timed.columns)) > 1 or not time.name or _names_tag(time, traces)
-            else time
-        )
-        columns = _uniquely_named([time, *(trace.column for trace in traces)], log)
+        columns = _uniquely_named([_axis(timed.columns, traces), *(trace.column for trace in traces)], log)
     declared = Declared.of(used.missing, decimal)
-    typed = [type_column(column, decimal, declared, log) for column in columns]
+    typed = type_columns(columns, decimal, declared, log)
     names, values = [column.name for column in columns], [column.values for column in typed]
     if traces is not None:
         values = align(names[1:], [trace.times for trace in traces], values[1:], log)
@@ -51,8 +45,11 @@ def assemble(columns: list[Column], used: ReadOptions, log: Log) -> Reading:
     return Reading(table, used, sentinels=sentinels, date_order_ambiguous=bool(order and order.rival))
 
 
-def _names_tag(time: Column, traces: list) -> bool:
-    return time.name in {trace.column.name for trace in traces}
+def _axis(columns: list[Column], traces: list[Trace]) -> Column:
+    """The common time axis keeps its name only where the file has a single time column that names no tag."""
+    time, *others = (column for column in columns if column.is_time)
+    is_own = time.name and not others and time.name not in {trace.column.name for trace in traces}
+    return replace(time, name=time.name if is_own else "Time", above="")
 
 
 def _uniquely_named(columns: list[Column], log: Log) -> list[Column]:

@@ -4,20 +4,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rfshap.data.reading.grid import Column, Grid, mask, matches
+from rfshap.data.reading.grid import Column, Grid, mask, matches, pick, tidy
 from rfshap.data.reading.header import Header
 from rfshap.data.reading.log import Log, plural, shorten
 from rfshap.data.reading.words import SUMMARY, look
 from rfshap.errors import InputError
 
 FOOTER_ROWS = 12
-
-
-def tidy(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Trim each cell, and make the empty ones null."""
-    trimmed = pc.utf8_trim_whitespace(cells)
-    filled = pc.greater(pc.binary_length(trimmed), 0)
-    return trimmed if pc.all(filled).as_py() else pc.if_else(filled, trimmed, None)
 
 
 def body_columns(grid: Grid, header: Header, log: Log) -> list[Column]:
@@ -69,10 +62,10 @@ def _remarks(first: pa.ChunkedArray, filled: np.ndarray) -> np.ndarray:
     remarks = np.zeros(len(filled), bool)
     rows = np.flatnonzero(filled)
     lone = rows[filled[rows] == 1] if np.median(filled[rows]) > 1 else rows[:0]
-    lone = lone[matches(first.take(lone), r"(?s)\D.*")]
-    remarks[lone] = [look(cell) == "word" for cell in first.take(lone).to_pylist()]
+    lone = lone[matches(pick(first, lone), r"(?s)\D.*")]
+    remarks[lone] = [look(cell) == "word" for cell in pick(first, lone).to_pylist()]
     tail = rows[-FOOTER_ROWS:]
-    totals = tail[matches(first.take(tail), rf"(?:{SUMMARY})(?:[ :.].*)?")]
+    totals = tail[matches(pick(first, tail), rf"(?:{SUMMARY})(?:[ :.].*)?")]
     if len(totals) and not matches(first[: totals[0]][-1000:], rf"(?:{SUMMARY})(?:[ :.].*)?").any():
         remarks[totals] = True
     return remarks
@@ -85,8 +78,8 @@ def _misshapen(
     own = widths[header.start :]
     usual = int(np.bincount(own[keep], minlength=1).argmax())
     width = usual if header.row is None else int(widths[header.row])
-    if header.row is not None and width == usual - 1 and not any(header.names[1:width:2]):
-        width = usual
+    if width == usual - 1 > 1 and not header.names[1]:
+        width = usual  # Names stand above time columns, so the last value column has none.
     long = np.zeros(len(keep), bool)
     for column in cells[width:]:
         long |= keep & mask(column.is_valid())

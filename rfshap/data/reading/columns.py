@@ -1,14 +1,16 @@
 """Decide whether a column holds numbers, states or free text, and convert it."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rfshap.data.reading.grid import Column, distinct, mask, matches
+from rfshap.data.reading.grid import Column, distinct, mask, matches, pick
 from rfshap.data.reading.log import Finding, Log
 from rfshap.data.reading.marks import OTHER, column_decimal
 from rfshap.data.reading.numbers import LIMIT, Numbers, parse_numbers
@@ -24,12 +26,22 @@ class Typed:
     unit: str = ""
 
 
-def type_column(column: Column, decimal: str, declared: Declared, log: Log) -> Typed:
+def type_columns(columns: list[Column], decimal: str, declared: Declared, log: Log) -> list[Typed]:
+    # A log for each column keeps the wording the same whichever thread finishes first.
+    logs = [Log() for _ in columns]
+    with ThreadPoolExecutor(min(4, pa.cpu_count())) as pool:
+        typed = list(pool.map(_type_column, columns, repeat(decimal), repeat(declared), logs))
+    for own in logs:
+        log.add_counts(own)
+    return typed
+
+
+def _type_column(column: Column, decimal: str, declared: Declared, log: Log) -> Typed:
     name, cells = column.label, column.cells
-    if pa.types.is_timestamp(cells.type):
-        return Typed(pd.Series(np.array(cells)))
+    if column.is_time:
+        return Typed(pd.Series(cells.to_numpy().copy()))
     if pa.types.is_floating(cells.type):
-        return Typed(_finite(np.array(cells), name, declared, log), column.unit)
+        return Typed(_finite(cells.to_numpy().copy(), name, declared, log), column.unit)
     if pa.types.is_dictionary(cells.type):
         states = declared.without_words(pc.utf8_trim_whitespace(cells.cast(pa.string())), name, log)
         return Typed(_as_text(states).astype("category"), column.unit)
@@ -43,12 +55,12 @@ def type_column(column: Column, decimal: str, declared: Declared, log: Log) -> T
 
 
 def _is_numeric(cells: pa.ChunkedArray, numbers: Numbers) -> bool:
-    texts, codes = distinct(cells.take(numbers.unusual[np.isnan(numbers.values[numbers.unusual])]))
+    texts, codes = distinct(pick(cells, numbers.unusual[np.isnan(numbers.values[numbers.unusual])]))
     is_word = ~matches(texts, STATUS)
     values = numbers.values[~np.isnan(numbers.values)] if len(texts) else numbers.values
     if not is_word.any():
         # With no number at all, 'Bad' alone is a dead tag, but 'None' and 'Fault' are the states of an alarm.
-        return bool(len(values)) or (~matches(texts, FAULT)).sum() <= 1
+        return bool(len(values)) or len(texts) <= 1 or bool(matches(texts, f"{FAULT}|bad").any())
     words, levels = is_word[codes].sum(), np.unique(values)
     if len(levels) > FEW_CODES or (levels != np.round(levels)).any():
         return bool(len(values) > words or 2 * is_word.sum() <= len(levels))
@@ -59,7 +71,7 @@ def _is_numeric(cells: pa.ChunkedArray, numbers: Numbers) -> bool:
 def _report_unusual(cells: pa.ChunkedArray, numbers: Numbers, decimal: str, name: str, log: Log) -> None:
     if not len(numbers.unusual):
         return
-    texts, codes = distinct(cells.take(numbers.unusual))
+    texts, codes = distinct(pick(cells, numbers.unusual))
     counts = np.bincount(codes)
     lost = np.bincount(codes, np.isnan(numbers.values[numbers.unusual])) > 0
     status = matches(texts, STATUS)

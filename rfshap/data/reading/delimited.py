@@ -1,9 +1,11 @@
 """From the bytes of a text file to a grid."""
 
+import codecs
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 import charset_normalizer
 import numpy as np
@@ -19,14 +21,17 @@ from rfshap.errors import InputError
 
 ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "utf_16_le": "UTF-16", "cp1252": "Windows-1252"}
 HEAD_BYTES = 1_000_000
-BLOCK_BYTES = 1 << 23
+BLOCK_BYTES = 1 << 24
+END_OF_FILE = b"\x1a"
 NOT_TEXT = "This is not a table in a known format. Export it as CSV, Excel or Parquet or, if it is text, "
 NOT_TEXT += "choose its encoding."
 
 
 def read_text(data: bytes, options: ReadOptions, log: Log) -> tuple[Grid, ReadOptions]:
     data, encoding = _as_utf8(data, options.encoding)
+    data = data.removeprefix(codecs.BOM_UTF8).removesuffix(END_OF_FILE)
     lines = _first_lines(data)
+    data = data.replace(b"\0", b"") if b"\0" in data else data
     separator = options.separator or separators.guess_separator(lines)
     width = Counter(map(len, separators.split(lines, separator))).most_common(1)[0][0]
     line_count = data.count(b"\n" if b"\n" in data else b"\r")
@@ -43,13 +48,17 @@ def read_text(data: bytes, options: ReadOptions, log: Log) -> tuple[Grid, ReadOp
 
 
 def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
-    if encoding is None:
-        best = charset_normalizer.from_bytes(data, cp_isolation=list(ENCODINGS)).best()
-        if best is None:
-            raise InputError(NOT_TEXT)
-        encoding = best.encoding
+    if encoding is not None:
+        return _decoded(data, encoding), encoding
+    best = charset_normalizer.from_bytes(data, cp_isolation=list(ENCODINGS)).best()
+    if best is None:
+        raise InputError(NOT_TEXT)
+    return data if best.encoding == "utf_8" else _decoded(data, best.encoding), best.encoding
+
+
+def _decoded(data: bytes, encoding: str) -> bytes:
     try:
-        return data.decode(encoding).lstrip("\ufeff").rstrip("\x1a\0").encode(), encoding
+        return data.decode(encoding).encode()
     except UnicodeError as error:
         raise InputError(f"The file is not {encoding} text. Choose another encoding.") from error
     except (LookupError, ValueError, TypeError) as error:
@@ -58,9 +67,9 @@ def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
 
 def _first_lines(data: bytes) -> list[str]:
     head = data[:HEAD_BYTES]
-    if re.search(b"[\0-\x08]", head):
+    if len(re.findall(b"[\1-\x08]", head)) > len(head) / 1000 or head.count(b"\0") > len(head) / 4:
         raise InputError(NOT_TEXT)
-    lines = [text for line in head.splitlines() if (text := line.decode(errors="ignore")).strip()]
+    lines = [text for line in head.replace(b"\0", b"").splitlines() if (text := line.decode(errors="ignore")).strip()]
     if not lines:
         raise InputError("The file is empty. Export the data again.")
     return lines[:HEAD_ROWS]
@@ -74,23 +83,33 @@ def _parse(data: bytes, delimiter: str, width: int) -> Grid:
         odd[row.number - 1] = separators.fields(row.text, delimiter)
         return "skip"
 
-    names = [str(position) for position in range(width)]
     try:
-        table = csv.read_csv(
-            pa.BufferReader(data),
-            # Arrow numbers the odd rows only when it reads with one thread.
-            csv.ReadOptions(column_names=names, use_threads=False, block_size=BLOCK_BYTES),
-            csv.ParseOptions(
-                delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
-            ),
-            csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
-        )
+        try:
+            table = _arrow_table(data, delimiter, width, None)
+        except pa.ArrowInvalid:
+            table = _arrow_table(data, delimiter, width, set_aside)
     except pa.ArrowException as error:
         raise InputError(
             "The text cannot be split into rows. Look for a quotation mark that is never closed, "
             "or choose the separator."
         ) from error
     return _with_odd_rows(table.columns, odd)
+
+
+def _arrow_table(data: bytes, delimiter: str, width: int, on_odd_row: Callable[..., str] | None) -> pa.Table:
+    names = [str(position) for position in range(width)]
+    return csv.read_csv(
+        pa.BufferReader(data),
+        # Arrow numbers the odd rows only when it reads with one thread.
+        csv.ReadOptions(column_names=names, use_threads=on_odd_row is None, block_size=BLOCK_BYTES),
+        csv.ParseOptions(
+            delimiter=delimiter,
+            newlines_in_values=b'"' in data,
+            ignore_empty_lines=False,
+            invalid_row_handler=on_odd_row,
+        ),
+        csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+    )
 
 
 def _with_odd_rows(columns: list[pa.ChunkedArray], odd: dict[int, list[str]]) -> Grid:
@@ -100,13 +119,27 @@ def _with_odd_rows(columns: list[pa.ChunkedArray], odd: dict[int, list[str]]) ->
         return Grid(columns, widths)
     widths[list(odd)] = [len(row) for row in odd.values()]
     limits.check_shape(len(widths) - 1, int(widths.max()), maybe_long=True)
-    order = np.argsort(np.concatenate([np.flatnonzero(~np.isin(np.arange(len(widths)), list(odd))), list(odd)]))
+    is_odd = np.isin(np.arange(len(widths)), list(odd))
     blank = pa.chunked_array([pa.repeat("", usual)])
-    merged = []
-    for column, extra in zip_longest(columns, zip_longest(*odd.values(), fillvalue="")):
-        chunks = [*(blank if column is None else column).chunks, pa.array(extra or [""] * len(odd), pa.string())]
-        merged.append(pa.chunked_array(chunks).take(order))
+    extras = (pa.array(cells, pa.string()) for cells in zip_longest(*odd.values(), fillvalue=""))
+    merged = [
+        _interleave(blank if column is None else column, pa.repeat("", len(odd)) if extra is None else extra, is_odd)
+        for column, extra in zip_longest(columns, extras)
+    ]
     return Grid(merged, widths)
+
+
+def _interleave(usual: pa.ChunkedArray, odd: pa.Array, is_odd: np.ndarray) -> pa.ChunkedArray:
+    """Odd rows are mostly a title and a footer, so the long stretch between them is not copied."""
+    edges = np.flatnonzero(np.diff(is_odd, prepend=not is_odd[0], append=not is_odd[-1]))
+    if len(edges) > 20:
+        order = np.where(is_odd, len(usual) + np.cumsum(is_odd), np.cumsum(~is_odd)) - 1
+        return pa.chunked_array([*usual.chunks, odd]).take(order)
+    chunks: list[pa.Array] = []
+    for start, stop in pairwise(edges):
+        before = int(is_odd[:start].sum())
+        chunks += [odd[before:][: stop - start]] if is_odd[start] else usual[start - before : stop - before].chunks
+    return pa.chunked_array(chunks, pa.string())
 
 
 def _check_quotes(grid: Grid, delimiter: str, width: int) -> None:

@@ -7,8 +7,7 @@ import pyarrow.parquet as pq
 from pandas.api import types
 
 from rfshap.data.reading import limits
-from rfshap.data.reading.body import tidy
-from rfshap.data.reading.grid import Column
+from rfshap.data.reading.grid import Column, tidy
 from rfshap.data.reading.log import Log
 from rfshap.data.reading.marks import guess_decimal
 from rfshap.data.reading.objects import as_text, texts_among

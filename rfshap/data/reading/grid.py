@@ -1,12 +1,14 @@
 """The two shapes that cells have before they are typed."""
 
-from dataclasses import dataclass
+import unicodedata
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 HEAD_ROWS = 400
+BLANKS = " \t\r\n\v\f\xa0\u2009\u200b\u202f\u3000\ufeff"
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +24,7 @@ class Grid:
 
     def rows(self, start: int, stop: int) -> list[list[str]]:
         columns = [column[start:stop].to_pylist() for column in self.columns]
-        return [[cell.strip() for cell in row] for row in zip(*columns, strict=True)]
+        return [[cell.strip(BLANKS) for cell in row] for row in zip(*columns, strict=True)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,11 +40,47 @@ class Column:
 
     @property
     def label(self) -> str:
-        return self.name or f"Column {self.position + 1}"
+        return unicodedata.normalize("NFC", self.name) or f"Column {self.position + 1}"
 
     @property
     def is_text(self) -> bool:
         return bool(pa.types.is_string(self.cells.type))
+
+    @property
+    def is_time(self) -> bool:
+        return bool(pa.types.is_timestamp(self.cells.type))
+
+    def as_text(self) -> pa.ChunkedArray:
+        return self.cells.cast(pa.string())
+
+    def with_times(self, times: np.ndarray) -> "Column":
+        return replace(self, cells=pa.chunked_array([pa.array(times.astype("datetime64[us]"))]), unit="")
+
+
+def raw(cells: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    """The bytes of all cells, and the bounds of each cell in them."""
+    _, offsets, data = cells.buffers()
+    bounds = np.frombuffer(offsets, np.int32)[cells.offset : cells.offset + len(cells) + 1]
+    return np.frombuffer(data or b"", np.uint8)[bounds[0] : bounds[-1]], bounds - bounds[0]
+
+
+def from_raw(text: np.ndarray, bounds: np.ndarray, valid: np.ndarray) -> pa.Array:
+    bits = pa.py_buffer(np.packbits(valid, bitorder="little"))
+    return pa.StringArray.from_buffers(len(valid), pa.py_buffer(bounds), pa.py_buffer(text), bits)
+
+
+def tidy(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Trim each cell, and make the empty ones null."""
+    return pa.chunked_array([_tidy_chunk(chunk) for chunk in cells.chunks if len(chunk)], pa.string())
+
+
+def _tidy_chunk(cells: pa.Array) -> pa.Array:
+    """Trimming copies the text, so it is done only where a cell starts or ends with anything but visible ASCII."""
+    text, bounds = raw(cells)
+    signed = text.view(np.int8)
+    if len(text) and min(signed.take(bounds, mode="clip").min(), signed.take(bounds - 1).min()) <= ord(" "):
+        text, bounds = raw(pc.utf8_trim(cells, BLANKS))
+    return from_raw(text, bounds, bounds[1:] > bounds[:-1])
 
 
 def mask(flags: pa.Array | pa.ChunkedArray) -> np.ndarray:
@@ -62,7 +100,15 @@ def distinct(cells: pa.Array | pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
 
 def sample(cells: pa.ChunkedArray, size: int = 300) -> pa.Array:
     """Filled cells from the whole length of a column."""
-    filled = cells.drop_null() if cells.null_count else cells
-    if len(filled) > size:
-        filled = filled.take(np.linspace(0, len(filled) - 1, size).astype(int))
-    return filled.combine_chunks()
+    if len(cells) > size:
+        rows = np.flatnonzero(mask(cells.is_valid())) if cells.null_count else np.arange(len(cells))
+        cells = pick(cells, rows[:: len(rows) // size + 1])
+    return cells.drop_null().combine_chunks()
+
+
+def pick(cells: pa.ChunkedArray, rows: np.ndarray) -> pa.ChunkedArray:
+    """The cells in these increasing rows. Arrow's `take` would first copy the whole column."""
+    bounds = np.cumsum([0, *map(len, cells.chunks)])
+    parts = np.split(rows, np.searchsorted(rows, bounds[1:-1]))
+    taken = [chunk.take(part - start) for chunk, part, start in zip(cells.chunks, parts, bounds, strict=False)]
+    return pa.chunked_array([pa.concat_arrays(taken)] if taken else [], cells.type)

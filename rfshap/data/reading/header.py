@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from rfshap.data.reading.grid import HEAD_ROWS, Grid
 from rfshap.data.reading.log import Log, plural
-from rfshap.data.reading.words import DATE_NAME, UNIT, look, says
+from rfshap.data.reading.words import DATE_NAME, FAULT, UNIT, look, says
 from rfshap.errors import InputError
 
 LOGGER_TITLES = ("TOA5", "TOACI1")
@@ -27,13 +27,13 @@ class Head:
 
     def __init__(self, rows: list[list[str]]) -> None:
         self.rows = rows
-        self.looks = [[look(cell) for cell in row] for row in rows]
+        self.looks = [list(map(look, row)) for row in rows]
         self.filled = [index for index, row in enumerate(rows) if any(row)]
         lower = [self.looks[index] for index in self.filled[len(self.filled) // 2 :]]
         counts = [Counter(column) for column in zip(*lower, strict=True)]
         self.used = [place for place, count in enumerate(counts) if count["empty"] < len(lower)]
         self.times = [place for place, count in enumerate(counts) if count["time"] > count["word"] + count["number"]]
-        self.values = [p for p, n in enumerate(counts) if n["number"] + n["time"] + n["status"] > n["word"]]
+        self.values = [place for place, count in enumerate(counts) if _holds_values(count)]
 
     def count(self, index: int, *looks: str) -> int:
         return sum(self.looks[index][place] in looks for place in self.values)
@@ -43,8 +43,14 @@ class Head:
         if stamps and stamps[0] in ("time", "word"):
             return stamps[0] == "time"
         if not self.count(index, "number", "time", "word"):
-            return not all(says(cell, UNIT) for cell in self.rows[index] if cell)
-        return self.count(index, "number", "time") > self.count(index, "word")
+            # With nothing but status text, it may also be names such as 'Error', or '-' for no unit.
+            cells = [(place, cell) for place, cell in enumerate(self.rows[index]) if cell and cell != "-"]
+            return bool(cells) and all(says(cell, f"{FAULT}|bad") or self.recurs(index, place) for place, cell in cells)
+        words = [place for place in self.values if self.looks[index][place] == "word"]
+        return self.count(index, "number", "time") > sum(not self.recurs(index, place) for place in words)
+
+    def recurs(self, index: int, place: int) -> bool:
+        return any(row[place] == self.rows[index][place] for row in self.rows[index + 1 : index + 20])
 
     def is_wide(self, index: int) -> bool:
         return 2 * sum(bool(self.rows[index][place]) for place in self.used) >= len(self.used)
@@ -61,6 +67,11 @@ class Head:
         title = row[0] in LOGGER_TITLES or (row[0].endswith(":") and len(cells) < 2)
         score = 1 + len(cells) + len(set(cells)) - 2 * stamps
         return score / 4 if title or _unit_share(row) > 0.7 else score
+
+
+def _holds_values(looks: Counter[str]) -> bool:
+    values = looks["number"] + looks["time"]
+    return values + looks["status"] > looks["word"] and (values > 0 or not looks["word"])
 
 
 def find_header(grid: Grid, given: int | None, log: Log) -> Header:

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass, replace
-from os.path import commonprefix
 
 import numpy as np
 import pyarrow as pa
@@ -12,13 +11,13 @@ from rfshap.data.reading import limits
 from rfshap.data.reading.grid import Column, distinct, mask, matches, sample
 from rfshap.data.reading.log import Finding, Log, plural
 from rfshap.data.reading.quality import bad_quality, quality_column
-from rfshap.data.reading.times import is_time
 from rfshap.data.reading.words import look, says
 from rfshap.errors import listing
 
 TAG_NAMES = (
     r".*tag[ _]?(?:name|path)|var[ _]?name|tag|(?:pi[ _]?)?point(?:[ _]?name)?",
-    r"(?:name|path|variable|parameter|signal|sensor|item|metric|attribute|channel|measurement|tag)(?:[ _]?(?:name|id))?",
+    r"(?:name|path|variable|parameter|signal|sensor|item|metric|attribute|channel|measurement|tag)"
+    r"(?:[ _]?(?:name|id))?",
 )
 VALUE_NAME = r"(?:.*[ _.]|var|v|float|int)?(?:value[sy]?|val|wert|valor|valeur)|reading|result|messwert"
 UNIT_NAME = r"(?:eng\w*[ _]?)?units?|uom|einheit"
@@ -40,7 +39,7 @@ def find_traces(columns: list[Column], log: Log) -> list[Trace] | None:
 
 
 def _paired(columns: list[Column], log: Log) -> list[Trace] | None:
-    starts = [place for place, column in enumerate(columns) if is_time(column)]
+    starts = [place for place, column in enumerate(columns) if column.is_time]
     if not starts or starts[0] > 0:
         return None
     # A tag without readings has nothing in its time column either.
@@ -77,7 +76,7 @@ def _pair_name(time: Column, value: Column) -> str:
     tag = _bare(value.name, VALUE_WORDS)
     if plain_time or _bare(time.name, TIME_WORDS) == tag:
         return tag
-    return value.name if len(commonprefix([time.name, value.name])) >= 4 else ""
+    return value.name if value.name in time.name else ""
 
 
 def _bare(name: str, words: str) -> str:
@@ -85,10 +84,10 @@ def _bare(name: str, words: str) -> str:
 
 
 def _long(columns: list[Column], log: Log) -> list[Trace] | None:
-    time = next(filter(is_time, columns), None)
+    time = next((column for column in columns if column.is_time), None)
     if time is None or len(columns) > limits.LONG_TABLE_COLUMNS:
         return None
-    rest = [column for column in columns if not is_time(column)]
+    rest = [column for column in columns if not column.is_time]
     quality = quality_column(rest)
     unit = next((column for column in rest if says(column.name, UNIT_NAME)), None)
     found = _tag_and_value(time, [column for column in rest if column not in (quality, unit)])
@@ -115,7 +114,7 @@ def _tag_and_value(time: Column, columns: list[Column]) -> tuple[Column, Column]
     if len(columns) != 2 or _is_numeric(columns[0]) == _is_numeric(columns[1]):
         return None
     tag, value = sorted(columns, key=_is_numeric)
-    stamps, tags = (distinct(column.cells.cast(pa.string())[:100_000])[1] for column in (time, tag))
+    stamps, tags = (distinct(column.as_text()[:100_000])[1] for column in (time, tag))
     pairs = len(np.unique(stamps.astype(np.int64) * (tags.max() + 2) + tags))
     return (tag, value) if pairs >= 0.99 * len(stamps) and pairs >= 1.8 * (stamps.max() + 1) > 4 else None
 
@@ -130,7 +129,7 @@ def _is_numeric(column: Column) -> bool:
 def _split_by_tag(
     time: Column, tag: Column, value: Column, quality: Column | None, unit: Column | None, log: Log
 ) -> list[Trace]:
-    names, codes = distinct(tag.cells.cast(pa.string()))
+    names, codes = distinct(tag.as_text())
     limits.check_shape(0, len(names))
     system = matches(names, SYSTEM_ROW)
     if skipped := int(np.append(system, True)[codes].sum()):
@@ -140,7 +139,7 @@ def _split_by_tag(
     bounds = np.searchsorted(codes[order], np.arange(len(names) + 1))
     times, cells = np.array(time.cells)[order], value.cells.take(order)
     judged = [part[order] for part in bad_quality(quality, log)] if quality else []
-    units = unit.cells.cast(pa.string()).take(order) if unit else None
+    units = unit.as_text().take(order) if unit else None
     traces = []
     for code in np.flatnonzero(~system):
         rows = slice(bounds[code], bounds[code + 1])

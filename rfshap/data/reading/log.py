@@ -34,6 +34,11 @@ class Log:
             self._cells[finding][column] += int(cells)
             self._examples[finding].update(dict.fromkeys(shorten(example) for example in examples))
 
+    def add_counts(self, other: "Log") -> None:
+        for finding, cells in other._cells.items():
+            self._cells[finding].update(cells)
+            self._examples[finding].update(other._examples[finding])
+
     def all_warnings(self) -> tuple[str, ...]:
         counted = [self._sentence(finding) for finding in Finding if finding in self._cells]
         return tuple(dict.fromkeys([*self.warnings, *counted]))

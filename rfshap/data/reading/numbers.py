@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rfshap.data.reading.grid import distinct, mask, matches, sample
+from rfshap.data.reading.grid import distinct, from_raw, mask, matches, pick, raw
 from rfshap.data.reading.marks import OTHER, grouped
 
 PLAIN = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
 LIMIT = r"[<>≤≥]=?\s*"
-WITH_UNIT = r"^(?P<number>.*\d)(?P<unit> ?[%°€][CF]?| [\pL][\pL\d/³²%]{0,7})$|^[-+]?(?P<currency>[$€£])"
+WITH_UNIT = r"^(?P<number>.*\d)(?P<unit> ?[%°€][CF]?| [a-zA-Zµ][\w/³²%]{0,7})$|^[-+]?(?P<currency>[$€£])"
 SPELLINGS = (
     (rf"^(?:{LIMIT}|')", ""),
     (r'^="(.*)"$', r"\1"),
@@ -20,7 +20,7 @@ SPELLINGS = (
     (r"\s*[%€]$", ""),
     (r"^([-+(]?)[$€£]\s*", r"\1"),
     (r"^\((.*)\)$|^(.*\d)-$", r"-\1\2"),
-    (r"[ '’\xa0\x{202f}\x{2009}](\d{3})", r"\1"),
+    (r"[ '’](\d{3})", r"\1"),
     (r"(\d)[dD]([-+]\d)", r"\1e\2"),
 )
 
@@ -40,7 +40,7 @@ def parse_numbers(cells: pa.ChunkedArray, decimal: str) -> Numbers:
     unusual = np.flatnonzero(np.isnan(values) & mask(cells.is_valid()))
     if not len(unusual):
         return Numbers(values, unusual)
-    texts, codes = distinct(cells.take(unusual))
+    texts, codes = distinct(pick(cells, unusual))
     unit = _shared_unit(texts)
     if unit:
         texts = pc.replace_substring_regex(texts, rf"(\d) ?{re.escape(unit)}$", r"\1")
@@ -54,19 +54,14 @@ def _plain(cells: pa.ChunkedArray, decimal: str) -> np.ndarray:
 
 def _plain_chunk(cells: pa.Array, decimal: str) -> np.ndarray:
     """Works on the bytes, since a regular expression over every cell would take longer than the rest of the reading."""
-    if cells.null_count == len(cells):
+    if cells.null_count == len(cells) or not len(raw(cells)[0]):
         return np.full(len(cells), np.nan)
-    _, offsets, data = cells.buffers()
-    ends = np.frombuffer(offsets, np.int32)[cells.offset : cells.offset + len(cells) + 1]
-    text = np.frombuffer(data, np.uint8)[ends[0] : ends[-1]]
-    ends = ends - ends[0]
+    text, bounds = raw(cells)
     if decimal == ",":
         # The two marks differ in one bit. Swapping them makes a point, which separates thousands, fail the cast.
         text = text ^ (((text | 2) == ord(".")).view(np.uint8) * np.uint8(2))
-    last = text[ends[1:] - 1]
-    likely = (last >= ord("0")) & (last <= ord("9")) & mask(cells.is_valid())
-    valid = pa.py_buffer(np.packbits(likely, bitorder="little"))
-    return _cast(pa.StringArray.from_buffers(len(cells), pa.py_buffer(ends), pa.py_buffer(text), valid))
+    last = text.take(bounds[1:] - 1)
+    return _cast(from_raw(text, bounds, (last >= ord("0")) & (last <= ord("9")) & mask(cells.is_valid())))
 
 
 def _cast(cells: pa.Array) -> np.ndarray:
@@ -79,13 +74,13 @@ def _cast(cells: pa.Array) -> np.ndarray:
 
 
 def _shared_unit(texts: pa.Array) -> str:
-    some = sample(pa.chunked_array([texts]))
-    parts = pc.extract_regex(some, WITH_UNIT).drop_null()
+    parts = pc.extract_regex(texts[:300], WITH_UNIT).drop_null()
     units = {(part["unit"] or part["currency"]).strip() for part in parts.to_pylist()}
     return units.pop() if len(units) == 1 else ""
 
 
 def _spelt(texts: pa.Array, decimal: str) -> np.ndarray:
+    texts = pc.utf8_normalize(texts, "NFKC")
     for pattern, plain in SPELLINGS:
         texts = pc.replace_substring_regex(texts, pattern, plain)
     other = OTHER[decimal]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from numbers import Real
+from typing import Any
 
 from rfshap.data.table import Table
 from rfshap.errors import InputError
@@ -46,7 +47,7 @@ class Reading:
     date_order_ambiguous: bool = False
 
 
-def _missing_values(given: object) -> tuple[str | float, ...]:
+def _missing_values(given: Any) -> tuple[str | float, ...]:
     values = [given] if isinstance(given, str) or not hasattr(given, "__iter__") else list(given)
     for value in values:
         if not isinstance(value, str | Real):

@@ -36,7 +36,9 @@ def guess_order(stamps: Stamps) -> Order:
 
 def _most_regular(readings: dict[str, np.ndarray], named_months: bool) -> Order:
     """In the wrong order, a series jumps by a month or a year at each midnight."""
-    steps = {order: np.diff(np.unique(t[~np.isnat(t)]).astype(np.int64)) for order, t in readings.items()}
+    steps: dict[str, np.ndarray] = {
+        order: np.diff(np.unique(t[~np.isnat(t)]).astype(np.int64)) for order, t in readings.items()
+    }
     usual = {order: float(np.median(step)) if len(step) else 1.0 for order, step in steps.items()}
     # Plants do not log once a year.
     plausible = [order for order in steps if usual[order] < 360 * DAY] or list(steps)

@@ -8,8 +8,14 @@ from rfshap.data.reading.log import Log
 from rfshap.data.reading.numbers import parse_numbers
 from rfshap.data.reading.words import GOOD, STATUS, says
 
-NAMES = (r"valid(?:ity)?|(?:is_?)?good", r"opc_?quality", r"(?:.*[ _.])?(?:quality|qualität|qual)(?: ?code)?")
-NAMES += (r"(?:.*[ _.])?(?:status|qstatus)(?: ?code)?|q|flag|questionable",)  # type: ignore[assignment]
+VALIDITY = r"valid(?:ity)?|(?:is_?)?good"
+NAMES = (
+    VALIDITY,
+    r"opc_?quality",
+    r"(?:.*[ _.])?(?:quality|qualität|qual)(?: ?code)?",
+    r"(?:.*[ _.])?q?status(?: ?code)?|q|flag|questionable",
+)
+"""In order of preference."""
 WONDERWARE_GOOD = (0, 133)
 
 
@@ -19,7 +25,7 @@ def quality_column(columns: list[Column]) -> Column | None:
 
 def bad_quality(quality: Column, log: Log) -> tuple[np.ndarray, np.ndarray]:
     """For each row, whether it is bad, and its quality as text. A blank quality is no objection."""
-    texts, codes = distinct(quality.cells.cast(pa.string()))
+    texts, codes = distinct(quality.as_text())
     numbers = parse_numbers(pa.chunked_array([texts]), ".").values
     if len(texts) and not np.isnan(numbers).any():
         good = _good_codes(numbers, np.bincount(codes[codes >= 0]), quality.name, log)
@@ -33,7 +39,7 @@ def bad_quality(quality: Column, log: Log) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _good_codes(codes: np.ndarray, counts: np.ndarray, name: str, log: Log) -> np.ndarray:
-    if says(name, NAMES[0]):
+    if says(name, VALIDITY):
         return codes == 1
     if (opc := (codes >= 192) & (codes <= 219)).any():
         return opc

@@ -49,10 +49,7 @@ def read_file(source: str | Path, options: ReadOptions = GUESS_ALL) -> Reading:
             "There is only one column, and an analysis needs a target and at least one predictor. "
             f"Export more tags{remedy and f', or {remedy}'}."
         )
-    reading = assemble(columns, used, log)
-    if used.header_row is None and not any(column.is_text for column in columns):
-        reading = replace(reading, used=replace(reading.used, decimal=None))
-    return replace(reading, sheets=sheets)
+    return replace(assemble(columns, used, log), sheets=sheets)
 
 
 def from_frame(frame: pd.DataFrame) -> Table:
@@ -71,7 +68,8 @@ def _columns(source: str | Path, options: ReadOptions, log: Log) -> tuple[list[C
     data, form = load(source, log)
     if form == "parquet":
         columns, decimal = frame_columns(read_parquet(data, log), options.decimal, log)
-        return columns, ReadOptions(options.missing, decimal=decimal, date_order=options.date_order), ()
+        used = ReadOptions(options.missing, decimal=decimal if decimal == "," else None, date_order=options.date_order)
+        return columns, used, ()
     if form == "workbook":
         grid, used, sheets = read_workbook(data, options, log)
     else:

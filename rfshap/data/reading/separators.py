@@ -44,7 +44,7 @@ def fields(line: str, delimiter: str) -> list[str]:
 def space_splitter(lines: list[str]) -> Splitter:
     """A single space may lie inside a name or a stamp, so take the rule that gives most rows the same length."""
     plain: Splitter = _QUOTED_OR_WORD.findall if any('"' in line for line in lines) else str.split
-    splitters = (plain, _WITH_STAMPS.findall, _BETWEEN_WIDE_GAPS.findall)
+    splitters: tuple[Splitter, ...] = (plain, _WITH_STAMPS.findall, _BETWEEN_WIDE_GAPS.findall)
     return max(splitters, key=lambda splitter: _agreement(list(map(splitter, lines))))
 
 

@@ -47,9 +47,10 @@ def _read(source: str | Path) -> bytes:
         path = Path(source).expanduser()
         if path.is_dir():
             raise InputError(f"'{source}' is a folder. Choose a file in it.")
-        limits.check_bytes(path.stat().st_size)
+        size = path.stat().st_size
+        limits.check_bytes(size)
         with path.open("rb") as file:
-            data = file.read(limits.MAX_BYTES + 1)
+            data = file.read(size or limits.MAX_BYTES + 1)
     except InputError:
         raise
     except FileNotFoundError as error:

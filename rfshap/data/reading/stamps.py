@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rfshap.data.reading.grid import distinct, mask
+from rfshap.data.reading.grid import distinct, mask, matches
 
 SECOND = 1_000_000
 MINUTE, HOUR, DAY = 60 * SECOND, 3_600 * SECOND, 86_400 * SECOND
@@ -29,8 +29,9 @@ ZONES = {"z": 0, "utc": 0, "gmt": 0, "wet": 0, "bst": 1, "west": 1, "cet": 1, "c
 ZONES |= {"eet": 2, "eest": 3, "sast": 2, "awst": 8, "aest": 10, "aedt": 11, "nzst": 12, "nzdt": 13}
 ZONES |= {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
 
+WORD, NTH = "[a-zà-ÿ]{3,10}", "(?:st|nd|rd|th)?"
 DATE = (
-    r"(?:\pL{2,10}\.?,? +)??(?P<a>\d{1,4}|\pL{3,10})(?:st|nd|rd|th)?[-/. ]+(?P<b>\d{1,2}|\pL{3,10})(?:st|nd|rd|th)?"
+    rf"(?:[a-zà-ÿ]{{2,10}}\.?,? +)??(?P<a>\d{{1,4}}|{WORD}){NTH}[-/. ]+(?P<b>\d\d?|{WORD}){NTH}"
     r"[-/., ]+(?P<c>\d{1,4})\.?"
 )
 CLOCK = (
@@ -44,9 +45,9 @@ RESPELLINGS = (
     (r":0(\d\d)(Z?)$", r":\1\2"),
     (r"^((?:19|20)\d\d)(\d\d)(\d\d)($|[T ])", r"\1-\2-\3\4"),
     (r"^((?:19|20)\d\d)[-/](\d\d)$", r"\1-\2-01"),
-    (r"^(\pL{3,10})[- ]((?:19|20)\d\d)$", r"1 \1 \2"),
-    (r"^(\d\d)(\pL{3})(\d{2,4})", r"\1-\2-\3"),
-    (r"^\pL{3} (\pL{3} +\d+) ([\d:]+(?: \pL+)?) (\d{4})$", r"\1 \3 \2"),
+    (r"^([a-zà-ÿ]{3,10})[- ]((?:19|20)\d\d)$", r"1 \1 \2"),
+    (r"^(\d\d)([a-zà-ÿ]{3})(\d{2,4})", r"\1-\2-\3"),
+    (r"^[a-zà-ÿ]{3} ([a-zà-ÿ]{3} +\d+) ([\d:]+(?: [a-zà-ÿ]+)?) (\d{4})$", r"\1 \3 \2"),
 )
 
 
@@ -65,7 +66,7 @@ class Stamps:
 
     def times(self, order: str) -> np.ndarray:
         """The times as written. A leading four-digit year and a month's name overrule `order`."""
-        a, b, c = self.fields
+        a, b, c = self.fields[0], self.fields[1], self.fields[2]
         year_first = (a > 31) | ((order == "ymd") & (c <= 31) & (self.month_name != 0))
         month_first = (self.month_name == 0) | ((order == "mdy") & (self.month_name != 1))
         year = np.where(year_first, a, c)
@@ -82,21 +83,27 @@ class Stamps:
 
 def parse_stamps(cells: pa.Array) -> Stamps:
     """A year of minutes has only 365 dates and 1,440 clock times, so the two are read apart."""
-    stamps = _parse(cells)
-    if (stamps.fields < 0).any():
-        respelt = odd = cells.filter(unread := (stamps.fields < 0).any(axis=0))
+    stamps = _parse(*_split_quickly(cells))
+    unread = (stamps.fields < 0).any(axis=0) | np.isnan(stamps.clock)
+    if unread.any():
+        odd = cells.filter(unread)
         for pattern, usual in RESPELLINGS:
-            respelt = pc.replace_substring_regex(respelt, pattern, usual)
-        if not respelt.equals(odd):
-            again = _parse(respelt)
-            for part in ("fields", "month_name", "clock", "offset"):
-                getattr(stamps, part)[..., unread] = getattr(again, part)
+            odd = pc.replace_substring_regex(odd, f"(?i){pattern}", usual)
+        again = _parse(*_parts(odd, STAMP).values())
+        for part in ("fields", "month_name", "clock", "offset"):
+            getattr(stamps, part)[..., unread] = getattr(again, part)
     return stamps
 
 
-def _parse(cells: pa.Array) -> Stamps:
-    halves = _parts(cells, STAMP)
-    (dates, date_codes), (clocks, clock_codes) = distinct(halves["date"]), distinct(halves["clock"])
+def _split_quickly(cells: pa.Array) -> tuple[pa.Array, pa.Array]:
+    """Most stamps part at their first space or T, which needs no regular expression."""
+    between = "T" if matches(cells[:1], r"[\d-]+T\d.*").any() else " "
+    halves = pc.split_pattern(cells, between, max_splits=1)
+    return pc.list_element(halves, 0), pc.binary_join(pc.list_slice(halves, 1), "")
+
+
+def _parse(date_cells: pa.Array, clock_cells: pa.Array) -> Stamps:
+    (dates, date_codes), (clocks, clock_codes) = distinct(date_cells), distinct(clock_cells)
     parts = _parts(dates, f"^{DATE}$")
     named = np.array([_month(parts[field]) for field in "abc"])
     fields = np.where(named > 0, named, [_whole(parts[field], -1) for field in "abc"])

@@ -1,27 +1,22 @@
 """Find the columns that hold times, and convert them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from rfshap.data.reading.grid import Column, distinct, matches, sample
 from rfshap.data.reading.log import Finding, Log
-from rfshap.data.reading.numbers import parse_numbers
+from rfshap.data.reading.numeric_times import times_from_numbers
 from rfshap.data.reading.options import DATE_ORDERS
 from rfshap.data.reading.order import Order, guess_order
-from rfshap.data.reading.stamps import DAY, HOUR, MINUTE, SECOND, Stamps, parse_clocks, parse_stamps
+from rfshap.data.reading.stamps import DAY, MINUTE, Stamps, parse_clocks, parse_stamps
 from rfshap.data.reading.words import DATE_NAME, STATUS, says
 from rfshap.errors import InputError
 
 CLOCK_ALONE = r"\d\d?(?::\d\d?|\.\d\d\.\d\d|h\d\d| ?[ap]\.?m).*"
-NUMERIC_TIME_NAME = r"(?:.*[ _])?(?:time_?stamp|date|date[ _]?time|epoch|datum|t_stamp)(?:[ _].*)?|(?:unix ?)?time|ts"
-SERIALS = {
-    "Excel day numbers": (25_569, 73_000, DAY, -25_569),
-    "Unix seconds, in UTC": (5e8, 4e9, SECOND, 0),
-    "Unix milliseconds, in UTC": (5e11, 4e12, 1_000, 0),
-}
+HOUR_NAME = "hour|hr|stunde|hora|heure"
+DURATION_NAME = r".*(?:duration|down ?time|run ?time|elapsed|delay|residence).*"
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,17 +30,9 @@ def convert_times(columns: list[Column], given: str | None, decimal: str, log: L
     dated = [column for column in columns if column.is_text and _holds_dates(column)]
     order, converted = _convert(dated, given, log) if dated else (None, {})
     columns = [converted.get(column.position, column) for column in columns]
-    if not any(map(is_time, columns)):
-        columns = [_from_serials(column, decimal, log) for column in columns]
+    if not any(column.is_time for column in columns):
+        columns = times_from_numbers(columns, decimal, log)
     return Timed(_with_clocks(columns, log), order)
-
-
-def is_time(column: Column) -> bool:
-    return bool(pa.types.is_timestamp(column.cells.type))
-
-
-def _with_times(column: Column, times: np.ndarray) -> Column:
-    return replace(column, cells=pa.chunked_array([pa.array(times.astype("datetime64[us]"))]), unit="")
 
 
 def _holds_dates(column: Column) -> bool:
@@ -72,7 +59,7 @@ def _convert(dated: list[Column], given: str | None, log: Log) -> tuple[Order, d
     for column, own in zip(dated, np.split(codes, len(dated)), strict=True):
         lost = own[(own >= 0) & np.isnat(times[own])]
         log.count(Finding.BAD_TIME, column.label, len(lost), texts.take(lost[:3]).to_pylist())
-        converted[column.position] = _with_times(column, times[own])
+        converted[column.position] = column.with_times(times[own])
     return order, converted
 
 
@@ -116,55 +103,32 @@ def _without_offsets(times: np.ndarray, offsets: np.ndarray, log: Log) -> np.nda
     return np.where(np.isnan(offsets), np.datetime64("NaT"), times - np.nan_to_num(offsets).astype("timedelta64[us]"))
 
 
-def _from_serials(column: Column, decimal: str, log: Log) -> Column:
-    if not says(column.name, NUMERIC_TIME_NAME) or pa.types.is_dictionary(column.cells.type):
-        return column
-    values = parse_numbers(column.cells, decimal).values if column.is_text else np.array(column.cells)
-    known = values[~np.isnan(values)]
-    for kind, (low, high, unit, origin) in SERIALS.items():
-        if len(known) and len(known) == len(values) - column.cells.null_count and low < min(known) <= max(known) < high:
-            # Whole numbers in Excel's range may as well be seconds since a start.
-            if unit == DAY and not (known % 1).any() and not says(column.name, ".*dat.*"):
-                continue
-            log.notes.append(f"'{column.label}' was read as {kind}.")
-            step = SECOND if unit == DAY else 1_000
-            return _with_times(column, (np.round((values + origin) * (unit / step)) * step).astype("datetime64[us]"))
-    return column
-
-
 def _with_clocks(columns: list[Column], log: Log) -> list[Column]:
     """Join each column of bare dates with the clock times beside it."""
     joined = {column.position: column for column in columns}
     for place, date in enumerate(columns):
-        if not is_time(date) or np.array(date.cells.drop_null()).astype(np.int64).__mod__(DAY).any():
+        if not date.is_time or (np.array(date.cells.drop_null()).astype(np.int64) % DAY).any():
             continue
-        nearest = sorted(range(max(0, place - 2), min(place + 4, len(columns))), key=lambda p: abs(p - place - 0.1))
-        for other in (columns[p] for p in nearest if columns[p].position in joined):
-            if (clock := _clock_times(other, log)) is not None:
-                both = _with_times(date, np.array(date.cells) + clock)
-                joined[date.position] = both
-                del joined[other.position]
-                log.notes.append(f"The clock times in '{other.label}' were added to the dates in '{date.label}'.")
-                break
+        beside = [columns[place + step] for step in (1, -1, 2, 3) if 0 <= place + step < len(columns)]
+        clock = next((other for other in beside if other.position in joined and _holds_clocks(other)), None)
+        if clock is not None:
+            joined[date.position] = date.with_times(_at_clock(np.array(date.cells), clock, log))
+            del joined[clock.position]
+            log.notes.append(f"The clock times in '{clock.label}' were added to the dates in '{date.label}'.")
     return list(joined.values())
 
 
-def _clock_times(column: Column, log: Log) -> np.ndarray | None:
-    if not column.is_text or not len(some := sample(column.cells)):
-        return None
-    hours = says(column.name, "hour|hr|stunde|hora|heure") and matches(some, r"[01]?\d|2[0-4]").all()
-    dotted = says(column.name, DATE_NAME) and matches(some, r"[012]?\d\.[0-5]\d").all()
-    if not (hours or dotted or matches(some, CLOCK_ALONE).mean() >= 0.9):
-        return None
-    if says(column.name, r".*(?:duration|down ?time|run ?time|elapsed|delay|residence).*"):
-        return None
-    texts, codes = distinct(column.cells)
-    clock, offsets = parse_clocks(pc.utf8_trim_whitespace(texts))
-    if np.isnan(clock).mean() > 0.3 or np.nanmax(clock) > 24 * HOUR:
-        return None
-    times = np.append(
-        _without_offsets(clock.astype("timedelta64[us]").view("datetime64[us]"), offsets, log), np.datetime64("NaT")
-    )
-    lost = codes[(codes >= 0) & np.isnat(times[codes])]
-    log.count(Finding.BAD_TIME, column.label, len(lost), texts.take(lost[:3]).to_pylist())
-    return times[codes].view("timedelta64[us]")
+def _holds_clocks(column: Column) -> bool:
+    if column.is_time or says(column.name, DURATION_NAME) or not len(some := sample(column.as_text())):
+        return False
+    hours = says(column.name, HOUR_NAME) and matches(some, r"[01]?\d|2[0-4]").all()
+    dotted = says(column.name, "time|zeit|uhrzeit|hora|heure") and matches(some, r"[012]?\d\.[0-5]\d").all()
+    return bool(hours or dotted or (matches(some, CLOCK_ALONE) & ~np.isnan(parse_clocks(some)[0])).mean() >= 0.9)
+
+
+def _at_clock(dates: np.ndarray, clock: Column, log: Log) -> np.ndarray:
+    texts, codes = distinct(clock.as_text())
+    since_midnight, offsets = (np.append(part, np.nan)[codes] for part in parse_clocks(texts))
+    lost = codes[(codes >= 0) & np.isnan(since_midnight)]
+    log.count(Finding.BAD_TIME, clock.label, len(lost), texts.take(lost[:3]).to_pylist())
+    return _without_offsets(dates + since_midnight.astype("timedelta64[us]"), offsets, log)

@@ -12,7 +12,7 @@ FAULT = (
 """Never a real state."""
 
 STATUS = (
-    FAULT + r"|bad|na|n\.?d\.?|none|nil|[-–—.*x]|err(?:or)?|fail(?:ed|ure)?|fault|invalid|missing|shutdown|configure"
+    FAULT + r"|bad|na|n\.?d\.?|none|nil|[-–—.*]|err(?:or)?|fail(?:ed|ure)?|fault|invalid|missing|shutdown|configure"
     r"|timeout|off-?line|overflow|uncertain|questionable|doubtful|unknown|pending|b\.?d\.?l\.?|<\s*(?:lod|loq|dl)"
 )
 """A missing reading among numbers, but possibly a real state among words."""
@@ -34,7 +34,7 @@ _DATE = (
     r"(?:[^\W\d]{2,9}\.?,? )?(?:\d{1,4}[-/. ]+(?:\d{1,2}|[^\W\d]{3,9})[-/., ]+\d{1,4}|[^\W\d]{3,9}[-. ]+\d\d?,? \d{4})"
 )
 _CLOCK = r"\d{1,2}:\d\d(?:[:.,]\d+)*(?: ?[ap]\.? ?m\.?)?(?: ?(?:z|[a-z]{3,4})? ?(?:[-+][\d:]+)?)"
-_TIME = rf"{_DATE}(?:[t ,_-]+(?:{_CLOCK}|[\d.]+))?|{_CLOCK}|\d{{8}}[t _]{_CLOCK}"
+_TIME = rf"{_DATE}(?:[t ,_-]+(?:{_CLOCK}|[\d.]+))?|{_CLOCK}|\d\d\w{{6,7}}[t :_]{_CLOCK}|\w+ \w+ +\d+ {_CLOCK} \d{{4}}"
 
 Look = Literal["empty", "number", "time", "status", "word"]
 _LOOKS: dict[Look, re.Pattern[str]] = {
@@ -50,7 +50,7 @@ def look(cell: str) -> Look:
         return "empty"
     if len(cell) > 80:
         return "word"
-    if cell.replace(".", "", 1).isdecimal():
+    if cell.replace(",", ".").replace(".", "", 1).removeprefix("-").isdecimal():
         return "number"
     return next((name for name, pattern in _LOOKS.items() if pattern.fullmatch(cell)), "word")
 

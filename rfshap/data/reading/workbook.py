@@ -1,8 +1,6 @@
 """From the bytes of a workbook to the grid of one sheet."""
 
 import io
-import re
-import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -10,13 +8,12 @@ from typing import Any
 
 from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
-from rfshap.data.reading import limits
+from rfshap.data.reading import limits, xlsx
 from rfshap.data.reading.grid import HEAD_ROWS, Grid
 from rfshap.data.reading.log import Log
 from rfshap.data.reading.marks import guess_decimal
 from rfshap.data.reading.objects import as_text, texts_among
 from rfshap.data.reading.options import ReadOptions
-from rfshap.data.reading.source import ZIP
 from rfshap.data.reading.words import look
 from rfshap.errors import InputError, listing
 
@@ -26,16 +23,15 @@ TABLE_ROWS = 10
 
 def read_workbook(data: bytes, options: ReadOptions, log: Log) -> tuple[Grid, ReadOptions, tuple[str, ...]]:
     with _plain_errors(data):
-        _check_spans(data)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         worksheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         sheets = tuple(sheet.name for sheet in worksheets)
         if options.sheet is None:
             hidden_last = sorted(worksheets, key=lambda sheet: sheet.visible != SheetVisibleEnum.Visible)
-            name = _first_with_table(book, [sheet.name for sheet in hidden_last])
+            name = _first_with_table(book, data, [sheet.name for sheet in hidden_last])
         else:
             name = _named(str(options.sheet), sheets)
-        columns = list(zip(*_rows(book, name), strict=True))
+        columns = list(zip(*_with_errors(_rows(book, data, name), xlsx.error_cells(data, name)), strict=True))
     others = [sheet for sheet in sheets if sheet != name]
     log.notes.append(f"Read sheet '{name}'." + (f" The workbook also has {listing(others)}." if others else ""))
     decimal = options.decimal or guess_decimal([texts_among(column) for column in columns], None, log)
@@ -55,19 +51,6 @@ def _plain_errors(data: bytes) -> Iterator[None]:
         raise InputError("The file is cut short, damaged or not a workbook, so save it again from Excel.") from error
 
 
-def _check_spans(data: bytes) -> None:
-    """Calamine allocates a sheet's whole rectangle, so one stray cell far away would exhaust the memory."""
-    if not data.startswith(ZIP):
-        return
-    archive = zipfile.ZipFile(io.BytesIO(data))
-    for member in archive.namelist():
-        if not (part := re.fullmatch(r"xl/worksheets/(\w+)\.xml", member)):
-            continue
-        if corner := re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', archive.open(member).read(4096)):
-            width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(corner[1])))
-            limits.check_sheet(part[1], width * int(corner[2]))
-
-
 def _named(name: str, sheets: tuple[str, ...]) -> str:
     alike = [sheet for sheet in sheets if sheet.strip().casefold() == name.strip().casefold()]
     if not alike:
@@ -75,7 +58,9 @@ def _named(name: str, sheets: tuple[str, ...]) -> str:
     return alike[0]
 
 
-def _rows(book: CalamineWorkbook, name: str, most: int | None = None) -> Rows:
+def _rows(book: CalamineWorkbook, data: bytes, name: str, most: int | None = None) -> Rows:
+    # Calamine allocates a sheet's whole rectangle, so one stray cell far away would exhaust the memory.
+    limits.check_sheet(name, xlsx.spanned_cells(data, name))
     sheet = book.get_sheet_by_name(name)
     if sheet.end is None:
         return []
@@ -84,13 +69,20 @@ def _rows(book: CalamineWorkbook, name: str, most: int | None = None) -> Rows:
     return sheet.to_python(skip_empty_area=False, nrows=most)
 
 
-def _first_with_table(book: CalamineWorkbook, names: list[str]) -> str:
+def _with_errors(rows: Rows, errors: dict[tuple[int, int], str]) -> Rows:
+    for (row, column), text in errors.items():
+        if row < len(rows) and column < len(rows[row]):
+            rows[row][column] = text
+    return rows
+
+
+def _first_with_table(book: CalamineWorkbook, data: bytes, names: list[str]) -> str:
     """A cover sheet has few rows with several values. Among small sheets, the fullest wins."""
     if len(names) == 1:
         return names[0]
     sizes = {}
     for name in names:
-        values = [sum(map(_is_value, row)) for row in _rows(book, name, HEAD_ROWS)]
+        values = [sum(map(_is_value, row)) for row in _rows(book, data, name, HEAD_ROWS)]
         if sum(count >= 2 for count in values) >= TABLE_ROWS:
             return name
         sizes[name] = sum(count**2 for count in values)

@@ -1,0 +1,89 @@
+"""Time and memory of read_table on a large file with decimal commas, against pandas given the right options.
+
+python benchmarks/reading.py [--rows N]
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import psutil
+import pyarrow as pa
+import pyarrow.compute as pc
+
+TAGS = 60
+STAMP = "%d/%m/%Y %H:%M:%S"
+
+
+def write_file(path: Path, rows: int, status_share: float = 0.0) -> Path:
+    random = np.random.default_rng(0)
+    stamps = pd.date_range("2024-01-01", periods=rows, freq="min")
+    with path.open("w", encoding="utf-8", newline="\r\n") as file:
+        file.write(";".join(["Time", *(f"TI{tag:03} (°C)" for tag in range(TAGS))]) + "\n")
+        for start in range(0, rows, 20_000):
+            columns = [pc.strftime(pa.array(stamps[start : start + 20_000].as_unit("s")), STAMP)]
+            for _ in range(TAGS):
+                values = pa.array(random.normal(500, 50, len(columns[0])).round(4)).cast(pa.string())
+                bad = random.random(len(values)) < status_share
+                columns.append(pc.if_else(bad, "I/O Timeout", pc.replace_substring(values, ".", ",")))
+            file.write("\n".join(pc.binary_join_element_wise(*columns, ";").to_pylist()) + "\n")
+    return path
+
+
+def read(reader: str, path: str) -> None:
+    """In a process of its own, print the seconds taken."""
+    from rfshap.data.reading import read_table
+
+    start = time.perf_counter()
+    if reader == "rfshap":
+        read_table(path)
+    else:
+        dates = {"parse_dates": ["Time"], "date_format": STAMP} if reader == "pandas" else {}
+        pd.read_csv(path, sep=";", decimal=",", na_values=["I/O Timeout"], **dates)
+    print(time.perf_counter() - start)
+
+
+def measure(reader: str, path: Path) -> tuple[float, int]:
+    """Seconds, and the peak memory of the whole process in bytes."""
+    child = subprocess.Popen([sys.executable, __file__, "--read", reader, str(path)], stdout=subprocess.PIPE)
+    watched, peak = psutil.Process(child.pid), 0
+    while child.poll() is None:
+        try:
+            # On Windows, a virtual environment's Python starts the real one as its child.
+            peak = max(peak, sum(process.memory_info().rss for process in [watched, *watched.children()]))
+        except psutil.Error:
+            break
+        time.sleep(0.01)
+    return float(child.communicate()[0]), peak
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=316_000, help="the default gives 175 MB")
+    parser.add_argument("--read", nargs=2, help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    if arguments.read:
+        read(*arguments.read)
+        return
+    cases = {"A tenth of the rows": (10, 0.0), "Clean": (1, 0.0), "1% status text": (1, 0.01)}
+    seconds = {}
+    print("| File | MB | Seconds | Time / pandas | Time / pandas, dates left as text | Peak memory / file size |")
+    print("|---|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        for case, (divisor, status_share) in cases.items():
+            path = write_file(Path(folder) / "plant.csv", arguments.rows // divisor, status_share)
+            size = path.stat().st_size
+            seconds[case], peak = measure("rfshap", path)
+            ratios = [seconds[case] / measure(reader, path)[0] for reader in ("pandas", "pandas without dates")]
+            figures = " | ".join(f"{figure:.1f}" for figure in (seconds[case], *ratios, peak / size))
+            print(f"| {case} | {size / 1e6:.0f} | {figures} |")
+    print(f"\nTen times the rows took {seconds['Clean'] / seconds['A tenth of the rows']:.1f} times as long.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,129 @@
+import pandas as pd
+import pytest
+
+from rfshap.errors import InputError
+
+
+def table_of(stamps, name="Time"):
+    return f"{name};x\n" + "".join(f"{stamp};{row}.5\n" for row, stamp in enumerate(stamps))
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "%Y-%m-%d %H:%M:%S",
+        "%Y-%m-%dT%H:%M:%S.%fZ",
+        "%Y/%m/%d %H:%M",
+        "%d/%m/%Y %H:%M",
+        "%m/%d/%Y %I:%M:%S %p",
+        "%m/%d/%y %I:%M%p",
+        "%d.%m.%y %H.%M.%S",
+        "%d.%m.%Y, %H:%M:%S,000",
+        "%d-%m-%y %H:%M",
+        "%y-%m-%d %H:%M",
+        "%d-%b-%y %H:%M:%S",
+        "%d %B %Y %H:%M",
+        "%b %d, %Y %I:%M %p",
+        "%A, %B %d, %Y %H:%M",
+        "%a %b %d %H:%M:%S %Y",
+        "%d%b%Y:%H:%M:%S",
+        "%Y%m%d%H%M%S",
+        "%Y%m%d %H:%M",
+        "%Y%m%dT%H%M",
+        "%Y-%m-%d_%H:%M:%S +0200",
+    ],
+)
+def test_stamps_are_read_in_the_order_that_makes_a_regular_series(reading, form):
+    times = pd.date_range("2024-03-04 00:30", periods=30, freq="4h")
+    result = reading(table_of(times.strftime(form)))
+    assert result.table.frame["Time"].tolist() == times.tolist()
+    assert (result.table.time, result.date_order_ambiguous, result.table.warnings) == ("Time", False, ())
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ("28/01/2025 11:59:08 p.m.", "2025-01-28 23:59:08"),
+        ("28/01/2025 12:00:08 a. m.", "2025-01-28 00:00:08"),
+        ("02-APR-10 00:00:00", "2010-04-02 00:00:00"),
+        ("3. Okt. 2023 08:00", "2023-10-03 08:00:00"),
+        ("31/12/2023 24:00", "2024-01-01 00:00:00"),
+        ("25/12/98", "1998-12-25 00:00:00"),
+        ("2024-03", "2024-03-01 00:00:00"),
+    ],
+)
+def test_local_spellings(read, cells, written, meant):
+    assert cells(read(table_of([written] * 2)), "Time") == [meant] * 2
+
+
+def test_dates_that_fit_both_orders_are_reported_and_can_be_chosen(reading, cells):
+    text = table_of(["03/04/2024 08:00", "03/04/2024 09:00"])
+    guessed, chosen = reading(text), reading(text, date_order="mdy")
+    assert guessed.date_order_ambiguous and "choose the date order" in guessed.table.warnings[0]
+    assert cells(guessed.table, "Time")[0] == "2024-04-03 08:00:00"
+    assert (cells(chosen.table, "Time")[0], chosen.date_order_ambiguous) == ("2024-03-04 08:00:00", False)
+
+
+def test_monthly_figures_over_years_are_regular(reading):
+    times = pd.date_range("2021-01-01", periods=30, freq="MS")
+    assert reading(table_of(times.strftime("%d/%m/%Y"))).table.frame["Time"].tolist() == times.tolist()
+
+
+def test_a_date_order_that_cannot_be_is_refused(read):
+    with pytest.raises(InputError, match=r"'25/03/2024'.*'dmy'"):
+        read(table_of(["12/03/2024", "25/03/2024"]), date_order="mdy")
+
+
+def test_a_date_order_never_swaps_iso_dates(read, cells):
+    assert cells(read(table_of(["2024-03-04"] * 2), date_order="dmy"), "Time")[0] == "2024-03-04 00:00:00"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Date;Time;x\n25/03/2024;18.00.00;1\n25/03/2024;19.00.00;2\n",
+        "Time;Date;x\n6:00 PM;3/25/2024;1\n7:00 PM;3/25/2024;2\n",
+        "Date;Hour;x\n2024-03-25;18;1\n2024-03-25;19;2\n",
+        "Year;Month;Day;Hour;x\n2024;3;25;18;1\n2024;3;25;19;2\n",
+        "Timestamp;x\n1711389600;1\n1711393200;2\n",
+        "t_stamp;x\n1711389600000;1\n1711393200000;2\n",
+        "Date;x\n45376,75;1\n45376,7916666667;2\n",
+    ],
+)
+def test_times_in_parts_or_as_numbers_become_one_column(read, cells, text):
+    table = read(text)
+    assert list(table.frame) == [table.time, "x"]
+    assert cells(table, table.time) == ["2024-03-25 18:00:00", "2024-03-25 19:00:00"]
+
+
+def test_a_duration_is_not_added_to_a_date(read, cells):
+    assert cells(read("Date;Downtime\n2024-03-25;1:30\n2024-03-26;0:10\n"), "Date")[0] == "2024-03-25 00:00:00"
+
+
+@pytest.mark.parametrize("zones", [("+02:00", "+01:00"), (" CEST", " CET")])
+def test_a_clock_change_with_offsets_is_read_in_utc(read, cells, zones):
+    table = read(table_of([f"2024-10-27T02:30:00{zone}" for zone in zones]))
+    assert cells(table, "Time") == ["2024-10-27 00:30:00", "2024-10-27 01:30:00"]
+    assert any("UTC" in note for note in table.notes)
+
+
+def test_a_clock_change_without_offsets_keeps_every_row_in_its_place(read, cells):
+    stamps = [f"2024-10-27 {clock}:00" for clock in ("02:00", "02:30", "02:00", "02:30", "03:00")]
+    assert cells(read(table_of(stamps)), "Time") == stamps
+
+
+def test_an_impossible_date_is_missing_and_reported(read, cells):
+    table = read(table_of(["27/02/2023", "28/02/2023", "29/02/2023", "01/03/2023", "02/03/2023"]))
+    assert cells(table, "Time")[2:4] == [None, "2023-03-01 00:00:00"]
+    assert any("'29/02/2023'" in warning for warning in table.warnings)
+
+
+def test_dates_half_converted_by_a_spreadsheet_are_pointed_out(read):
+    assert "swap" in read(table_of(["2024-11-03", "2024-12-03", "13/03/2024", "14/03/2024"])).warnings[0]
+
+
+@pytest.mark.parametrize(
+    "column", [["1.2.3", "1.2.4"], ["31-00:00", "31-01:00"], ["20240301", "20240302"], ["1.234.567", "2.345.678"]]
+)
+def test_codes_are_not_taken_for_dates(read, column):
+    assert read(table_of(column, "Lot")).time is None
