@@ -1,0 +1,3 @@
+from rfshap.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""From a table and a question to a result. `pipeline.py` shows the whole way."""

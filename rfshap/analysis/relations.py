@@ -1,0 +1,90 @@
+"""Relations that make a ranking misleading: tags that give the target away, stand in for others, or hardly move."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from rfshap.analysis.runs import get_run
+from rfshap.analysis.study import Study
+from rfshap.inspection.exploring import MOST_ROWS, as_numbers, correlations, standardised, thinned
+
+GIVEAWAY_SCORE = 0.97
+MOST_TRIED_TOGETHER = 120
+
+
+def find_formula(study: Study) -> dict[str, np.ndarray]:
+    """The fewest columns, up to three, whose sum or product reproduces the target. Else any exact sum.
+
+    Forests follow such formulas only roughly, so their scores alone would miss them.
+    """
+    if len(study.target.levels) > 2:
+        return {"columns": np.empty(0, int)}
+    run = get_run(study, 0)
+    kept = slice(None, None, -(-len(run.split.train) // MOST_ROWS))
+    axes = [study.encoded[column.tag][0] for column in study.columns]
+    values = pd.DataFrame(run.fold.train[kept] * [axis.scale for axis in axes] + [axis.centre for axis in axes])
+    values[len(axes)] = run.fold.train_targets[kept, -1] * study.target.scale + study.target.centre
+    for version in (values, np.log(values.where(values > 0))):
+        usable = version.loc[version[len(axes)].notna(), version.notna().mean() > 0.8]
+        if len(axes) in usable and len(usable) > 30 and (found := _few_that_explain(usable)):
+            return {"columns": np.array(found)}
+    return {"columns": _terms_of_exact_sum(standardised(values).to_numpy())}
+
+
+def _few_that_explain(numbers: pd.DataFrame) -> list[int]:
+    matrix = correlations(numbers).fillna(0).to_numpy()
+    tried = np.argsort(-np.abs(matrix[-1, :-1]))[:MOST_TRIED_TOGETHER]
+    for size in range(1, min(3, len(tried)) + 1):
+        sets = np.array(list(combinations(tried, size)))
+        cross = matrix[-1][sets][:, :, None]
+        weights = np.linalg.solve(matrix[sets[:, :, None], sets[:, None]] + 1e-6 * np.eye(size), cross)[:, :, 0]
+        # Correlations from different rows can promise too much, so the best few are checked on complete rows.
+        for best in sets[np.argsort(-(weights * cross[:, :, 0]).sum(axis=1))[:20]]:
+            rows = standardised(numbers.iloc[:, [*best, -1]].dropna()).to_numpy()
+            if len(rows) > len(numbers) / 2 and _explained(rows)[0] >= GIVEAWAY_SCORE:
+                return numbers.columns[best].tolist()
+    return []
+
+
+def _explained(rows: np.ndarray) -> tuple[float, np.ndarray]:
+    weights = np.linalg.lstsq(rows[:, :-1], rows[:, -1], rcond=1e-6)[0]
+    return 1 - ((rows[:, -1] - rows[:, :-1] @ weights) ** 2).sum() / ((rows[:, -1] ** 2).sum() or np.nan), weights
+
+
+def _terms_of_exact_sum(rows: np.ndarray) -> np.ndarray:
+    score, weights = _explained(rows)
+    return np.flatnonzero((np.abs(weights) > 0.02) & (score > 0.9995) & (len(rows) > 3 * rows.shape[1]))
+
+
+def closeness(study: Study) -> np.ndarray:
+    """For each pair of players, the strongest rank correlation between their tags."""
+    frame = thinned(study.readings(study.tags), 5000)
+    blocks = [as_numbers(frame[[column.tag]]) for column in study.columns]
+    owns = np.repeat(study.owns, [block.shape[1] for block in blocks], axis=1)
+    strength = correlations(pd.concat(blocks, axis=1, ignore_index=True), "spearman").abs().fillna(0).to_numpy()
+    by_player = np.array([strength[own].max(axis=0, initial=0) for own in owns])
+    return np.array([by_player[:, own].max(axis=1, initial=0) for own in owns]) * (1 - np.eye(len(owns)))
+
+
+def stillness(study: Study, player: str) -> str:
+    """Why the data say little about this player, if they do."""
+    reasons = [_stillness(study, column.tag) for column in study.columns if column.player == player]
+    return reasons[0] if all(reasons) else ""
+
+
+def _stillness(study: Study, tag: str) -> str:
+    values = study.encoded[tag][1][study.rows]
+    known = values[~np.isnan(values)]
+    if len(known) < 0.2 * len(values):
+        return f"it has no reading in {1 - len(known) / len(values):.0%} of the rows"
+    counts = np.unique(known, return_counts=True)[1]
+    if (share := counts.max() / len(known)) > 0.97 or len(known) - counts.max() < 2 * study.rules.min_leaf:
+        return f"it barely moved: {share:.0%} of its readings are the same"
+    if not study.dependence.series:
+        return ""
+    lengths = np.diff(np.flatnonzero(np.diff(known, prepend=np.nan, append=np.nan) != 0))
+    if len(lengths) <= 5:
+        return f"it changed only {'once' if len(lengths) == 2 else f'{len(lengths) - 1} times'}"
+    stale = lengths[lengths > max(len(values) / 25, 10)].sum() / len(known)
+    return f"it was stale for {stale:.0%} of the time" if stale > 0.4 and len(counts) > 5 else ""

@@ -1,0 +1,110 @@
+"""The coalition table: which scores a run needs, which are known, and the units that compute the rest."""
+
+import math
+
+import numpy as np
+
+from rfshap.analysis import cost
+from rfshap.analysis.cache import Cache
+from rfshap.analysis.runs import get_run, seed_for
+from rfshap.analysis.study import Study
+from rfshap.analysis.units import Arrays, Unit, short_digest
+from rfshap.learners.base import Learner
+from rfshap.learners.estimator import AnyEstimator, ReferenceForest
+from rfshap.learners.forest import FastForest
+from rfshap.learners.linear import Linear
+from rfshap.shapley.exact import MAX_EXACT_PLAYERS, shapley_values
+from rfshap.shapley.sampling import choose_coalitions, estimate_values
+
+UNIT_SECONDS = 6
+"""About what a crash loses. Larger batches share more work."""
+PREDICTIONS_PER_UNIT = 16_000_000
+
+
+def learner_of(study: Study) -> Learner:
+    learner = study.settings.learner
+    if learner in ("forest", "sklearn"):
+        return FastForest(study.rules) if learner == "forest" else ReferenceForest(study.rules)
+    return AnyEstimator(None if learner == "mlp" else learner)
+
+
+def coalitions_of(study: Study, run: int) -> np.ndarray:
+    """Each run draws its own sample, so that the spread between runs includes the sampling error."""
+    return choose_coalitions(len(study.players), study.budget, np.random.default_rng(seed_for(study, run, 0, 1, 0)))
+
+
+def score_with(learner: Learner, study: Study, run: int, coalitions: np.ndarray) -> np.ndarray:
+    columns, scores = study.columns_of(coalitions), np.zeros(len(coalitions))
+    if (fitted := columns.any(axis=1)).any():
+        scores[fitted] = learner.score(get_run(study, run).fold, columns[fitted])
+    return scores
+
+
+def score_batch(study: Study, run: int, coalitions: np.ndarray) -> Arrays:
+    return {
+        "coalitions": np.packbits(coalitions, axis=1),
+        "scores": score_with(learner_of(study), study, run, coalitions),
+    }
+
+
+def share_sample(study: Study, coalitions: np.ndarray, scores: np.ndarray) -> Arrays:
+    values, surrogate = estimate_values(coalitions, scores)
+    return {"shares": values, "conditions": surrogate.conditions, "values": surrogate.values}
+
+
+def share_linear(study: Study, run: int, budget: int) -> Arrays:
+    """Least squares is cheap enough to enumerate wherever that is possible in a moment."""
+    players = len(study.players)
+    if study.exact or players <= MAX_EXACT_PLAYERS - 3:
+        scores = score_with(Linear(), study, run, choose_coalitions(players, 2**players, np.random.default_rng(0)))
+        return {"shares": shapley_values(scores), "score": scores[-1]}
+    coalitions = coalitions_of(study, run)
+    scores = score_with(Linear(), study, run, coalitions)
+    return {"shares": estimate_values(coalitions, scores)[0], "score": scores[-1]}
+
+
+class RunScores:
+    """One run's scores for a list of coalitions, filled from the cache and then from units. NaN is not yet known."""
+
+    def __init__(self, study: Study, run: int, coalitions: np.ndarray, cache: Cache) -> None:
+        self.study, self.run, self.coalitions = study, run, coalitions
+        self.scores = np.full(len(coalitions), np.nan)
+        learner = learner_of(study).key
+        self._folder = learner and f"{study.digest}/scores/{short_digest(learner)}/{run}"
+        names = _names(np.packbits(coalitions, axis=1))
+        self._order = np.argsort(names)
+        self._names = names[self._order]
+        for arrays in cache.get_all(self._folder):
+            self.add(arrays)
+
+    @property
+    def complete(self) -> bool:
+        return not np.isnan(self.scores).any()
+
+    def add(self, arrays: Arrays) -> None:
+        rows, found = self._find(arrays["coalitions"])
+        self.scores[rows[found]] = arrays["scores"][found]
+
+    def look_up(self, coalitions: np.ndarray) -> np.ndarray:
+        return self.scores[self._find(np.packbits(coalitions, axis=1))[0]]
+
+    def units(self, workers: int) -> list[Unit]:
+        study, unknown = self.study, np.flatnonzero(np.isnan(self.scores))
+        seconds = cost.of_scores(study, len(unknown))
+        predictions = len(unknown) * cost.test_rows(study) * study.targets.shape[1]
+        count = max(seconds / UNIT_SECONDS, predictions / PREDICTIONS_PER_UNIT, workers / study.runs)
+        batches = np.array_split(unknown, min(math.ceil(count), len(unknown))) if len(unknown) else []
+        return [self._unit(self.coalitions[batch], seconds * len(batch) / len(unknown)) for batch in batches]
+
+    def _unit(self, coalitions: np.ndarray, seconds: float) -> Unit:
+        key = self._folder and f"{self._folder}/{short_digest(coalitions)}"
+        return Unit(score_batch, (self.run, coalitions), key, seconds)
+
+    def _find(self, packed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        names = _names(packed)
+        places = np.searchsorted(self._names, names).clip(max=len(self._names) - 1)
+        return self._order[places], self._names[places] == names
+
+
+def _names(packed: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(packed).view(f"S{packed.shape[1]}").ravel()

@@ -1,0 +1,186 @@
+"""A checked question about a table: the rows, the target, the players and the way to split."""
+
+import hashlib
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from rfshap.analysis.clock import Clock, in_time_order
+from rfshap.analysis.encoding import encode_tag, encode_target
+from rfshap.analysis.players import Column, choose_tags, lay_out
+from rfshap.analysis.series import Dependence, judge_dependence
+from rfshap.analysis.settings import PRESETS, Settings
+from rfshap.analysis.splits import FOLDS, Splitter, size_blocks
+from rfshap.analysis.versions import METHOD_VERSION
+from rfshap.data.table import Table
+from rfshap.errors import InputError, require_column
+from rfshap.inspection.model import Axis
+from rfshap.learners.base import ForestRules
+from rfshap.shapley.exact import MAX_EXACT_PLAYERS
+from rfshap.shapley.sampling import MAX_PLAYERS, least_budget
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    table: Table
+    settings: Settings
+    order: np.ndarray
+    """The table's row positions in time order. Everything below counts rows in that order."""
+    clock: Clock
+    rows: np.ndarray
+    """The rows that have a target. The others still give lagged readings."""
+    target: Axis
+    targets: np.ndarray
+    columns: tuple[Column, ...]
+    skipped: dict[str, str]
+
+    @cached_property
+    def tags(self) -> list[str]:
+        return list(dict.fromkeys(column.tag for column in self.columns))
+
+    @cached_property
+    def players(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(column.player for column in self.columns if column.player is not None))
+
+    @cached_property
+    def owns(self) -> np.ndarray:
+        """A boolean (players, columns) matrix."""
+        return np.array([[column.player == player for column in self.columns] for player in self.players])
+
+    def columns_of(self, coalitions: np.ndarray) -> np.ndarray:
+        """Coalitions of players as coalitions of columns, with the fixed ones always in."""
+        return coalitions[..., self.owns.argmax(axis=0)] | ~self.owns.any(axis=0)
+
+    @cached_property
+    def encoded(self) -> dict[str, tuple[Axis, np.ndarray]]:
+        return {tag: encode_tag(self.table.frame[tag].iloc[self.order]) for tag in self.tags}
+
+    def readings(self, names: str | list[str]) -> pd.Series | pd.DataFrame:
+        """Columns of the table, in the rows that are analysed."""
+        return self.table.frame[names].iloc[self.order[self.rows]]
+
+    @property
+    def when(self) -> np.ndarray:
+        """Each analysed row's time, or its row number."""
+        timed = self.table.time is not None and self.table.kind(self.table.time) == "time"
+        place = self.table.frame[self.table.time].ffill().bfill() if timed else self.table.frame.index
+        return place.to_numpy()[self.order[self.rows]]
+
+    @property
+    def runs(self) -> int:
+        return self.settings.runs or PRESETS[self.settings.preset].runs
+
+    @cached_property
+    def rules(self) -> ForestRules:
+        settings, preset, columns = self.settings, PRESETS[self.settings.preset], len(self.columns)
+        mtry = min(settings.mtry or math.ceil(columns / 2), columns)
+        return ForestRules(
+            settings.trees or preset.trees, mtry, settings.min_leaf, settings.max_rows or preset.max_rows
+        )
+
+    @property
+    def budget(self) -> int:
+        """Coalitions per run, the empty one included."""
+        preset, players = PRESETS[self.settings.preset], len(self.players)
+        usual = max(preset.least_budget, preset.budget_per_player * players) if preset.least_budget else 2**players
+        return min((self.settings.budget or usual) // 2 * 2, 2**players)
+
+    @property
+    def exact(self) -> bool:
+        return self.budget == 2 ** len(self.players)
+
+    @property
+    def max_lag(self) -> int:
+        """The longest lag that is searched, in steps."""
+        return self.settings.max_lag or min(max(len(self.order) // 100, 3), 60)
+
+    @cached_property
+    def dependence(self) -> Dependence:
+        if self.table.time is not None:
+            return judge_dependence(self.targets, pd.DataFrame(), timed=True)
+        return judge_dependence(self.targets, self.readings(self.tags), timed=False)
+
+    @cached_property
+    def lag_rows(self) -> int:
+        """How many analysed rows the longest lag spans."""
+        longest = max(self.max_lag if column.lag is None else column.lag for column in self.columns)
+        return math.ceil(longest * len(self.rows) / len(self.order))
+
+    @cached_property
+    def splitter(self) -> Splitter:
+        settings, labels = self.settings, self.targets.argmax(axis=1)
+        kind = settings.split or PRESETS[settings.preset].split
+        if settings.split_by:
+            by = require_column(settings.split_by, self.table.frame.columns, "to split by")
+            kind, labels = "group", pd.factorize(self.readings(by), use_na_sentinel=False)[0]
+        elif kind == "auto":
+            kind = "blocked" if self.dependence.series else "random"
+        blocks, gap = size_blocks(len(self.rows), self.dependence, self.lag_rows)
+        return Splitter(kind, labels, settings.seed, blocks, gap * (kind == "blocked"), self.rules.max_rows)
+
+    @cached_property
+    def digest(self) -> str:
+        """Names everything that decides a run's rows. The learner and the number of runs are not part of it."""
+        splitter, searched = self.splitter, any(column.lag is None for column in self.columns)
+        layout = (METHOD_VERSION, self.columns, self.target, searched and self.max_lag, self.dependence.series)
+        split = (splitter.kind, splitter.seed, splitter.blocks, splitter.gap, splitter.max_rows)
+        digest = hashlib.sha256(repr((layout, split, [axis for axis, _ in self.encoded.values()])).encode())
+        for array in (
+            self.clock.ticks,
+            self.rows,
+            self.targets,
+            splitter.labels,
+            *(v for _, v in self.encoded.values()),
+        ):
+            digest.update(np.ascontiguousarray(array).data)
+        return digest.hexdigest()[:24]
+
+
+def frame_study(
+    table: Table, target: str, predictors: Sequence[str] | None, exclude: Sequence[str], settings: Settings
+) -> Study:
+    """The boundary: whatever passes here can be analysed."""
+    target = require_column(str(target), table.frame.columns, "the target")
+    order, clock = in_time_order(table)
+    readings = table.frame[target].iloc[order]
+    axis, targets = encode_target(table, readings.dropna(), settings.limit)
+    tags, skipped = choose_tags(table, target, predictors, exclude, settings)
+    columns = lay_out(table, tags, settings, clock)
+    study = Study(table, settings, order, clock, np.flatnonzero(readings.notna()), axis, targets, columns, skipped)
+    _check_players(study)
+    _check_split(study)
+    return study
+
+
+def _check_players(study: Study) -> None:
+    players = len(study.players)
+    if players > MAX_PLAYERS:
+        raise InputError(f"There are {players} predictors, and the limit is {MAX_PLAYERS}. Exclude or group some.")
+    if study.exact and players > MAX_EXACT_PLAYERS:
+        raise InputError(
+            f"{players} predictors have too many coalitions to score them all (the limit is {MAX_EXACT_PLAYERS} "
+            "predictors). Sample them with a budget or the standard preset, or choose fewer predictors."
+        )
+    if study.budget < least_budget(players):
+        raise InputError(
+            f"A budget of {study.settings.budget} coalitions is too small for {players} predictors. "
+            f"Give at least {least_budget(players)}."
+        )
+
+
+def _check_split(study: Study) -> None:
+    splitter = study.splitter
+    if splitter.kind == "group" and splitter.labels.max() + 1 < FOLDS:
+        raise InputError(
+            f"'{study.settings.split_by}' has {splitter.labels.max() + 1} groups, and a split by group needs {FOLDS}. "
+            "Choose another column, or split in blocks."
+        )
+    if splitter.gap * splitter.blocks > 1.5 * len(study.rows):
+        raise InputError(
+            f"The longest lag spans {study.lag_rows} of {len(study.rows)} rows, which leaves too few to train on "
+            "beside the test blocks. Shorten the lag, or export a longer period."
+        )

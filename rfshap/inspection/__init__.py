@@ -1,0 +1,1 @@
+"""What one fitted forest shows: its importance measures, its effects and its errors."""

@@ -1,0 +1,65 @@
+"""How a model's prediction moves with its columns."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+Predict = Callable[[np.ndarray], np.ndarray]
+GRID_POINTS = 25
+
+
+def grid_for(values: np.ndarray) -> np.ndarray:
+    """Every value where there are few, else quantiles from 2% to 98%, so that each step holds data."""
+    values = values[~np.isnan(values)]
+    distinct = np.unique(values)
+    if len(distinct) <= GRID_POINTS:
+        return distinct
+    shares = np.linspace(0.02, 0.98, GRID_POINTS)
+    grid = np.unique(np.quantile(values, shares, method="nearest"))
+    return grid if len(grid) > 5 else np.union1d(grid, np.quantile(distinct, shares[::2], method="nearest"))
+
+
+def individual_curves(predict: Predict, rows: np.ndarray, columns: Sequence[int], points: np.ndarray) -> np.ndarray:
+    """Predictions of shape (points, rows, outputs) with the columns set to each of `points` (points, columns)."""
+    moved = np.repeat(rows[None], len(points), axis=0)
+    moved[:, :, columns] = points[:, None]
+    predictions = predict(moved.reshape(-1, rows.shape[1]))
+    return predictions.reshape(len(points), len(rows), predictions.shape[1])
+
+
+def partial_dependence(predict: Predict, rows: np.ndarray, columns: Sequence[int], points: np.ndarray) -> np.ndarray:
+    return individual_curves(predict, rows, columns, points).mean(axis=1)
+
+
+def local_effects(predict: Predict, rows: np.ndarray, column: int, grid: np.ndarray) -> np.ndarray:
+    """Apley and Zhu's accumulated local effects, centred on 0: each row moves only across the step it lies in."""
+    if len(grid) < 2:
+        return np.zeros((len(grid), predict(rows[:1]).shape[1]))
+    rows = rows[(rows[:, column] >= grid[0]) & (rows[:, column] <= grid[-1])]
+    step = np.searchsorted(grid, rows[:, column]).clip(min=1)
+    below, above = rows.copy(), rows.copy()
+    below[:, column], above[:, column] = grid[step - 1], grid[step]
+    rises, counts = predict(above) - predict(below), np.bincount(step, minlength=len(grid))
+    sums = np.column_stack([np.bincount(step, rise, len(grid)) for rise in rises.T])
+    curve = np.cumsum(sums / np.maximum(counts, 1)[:, None], axis=0)
+    at_rows = np.where((rows[:, column] == grid[step])[:, None], curve[step], (curve[step] + curve[step - 1]) / 2)
+    at_rows[rows[:, column] == grid[0]] = 0
+    return curve - at_rows.sum(axis=0) / max(len(rows), 1)
+
+
+def share_change(predict: Predict, before: np.ndarray, after: np.ndarray, owns: np.ndarray, seed: int) -> np.ndarray:
+    """Share the change in mean prediction between paired rows among players, as (players, outputs).
+
+    Each pair moves from its first row to its second one player at a time, in a random order and in its reverse. The
+    mean step of a player estimates its Shapley value, and the steps add up to the change exactly.
+    """
+    places = np.random.default_rng(seed).random((len(before), len(owns))).argsort(axis=1)
+    order, before, after = np.vstack([places, places[:, ::-1]]), np.vstack([before] * 2), np.vstack([after] * 2)
+    rows, last = before, predict(before)
+    shares = np.zeros((len(owns), last.shape[1]))
+    for player in order.T:
+        rows = np.where(owns[player], after, rows)
+        now = predict(rows)
+        np.add.at(shares, player, now - last)
+        last = now
+    return shares / len(order)

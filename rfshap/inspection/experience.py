@@ -1,0 +1,45 @@
+"""Whether the plant has run at a combination of values."""
+
+import numpy as np
+from scipy.ndimage import maximum_filter
+from scipy.spatial import KDTree
+
+USUAL = 0.99
+
+
+def _standardise(rows: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    masked = np.ma.masked_invalid(rows.astype(float))
+    mean, spread = masked.mean(axis=0).filled(0), masked.std(axis=0).filled(0)
+    spread[spread == 0] = 1
+    return np.nan_to_num((rows - mean) / spread), np.nan_to_num((others - mean) / spread)
+
+
+def plausible_share(rows: np.ndarray, column: int, grid: np.ndarray) -> np.ndarray:
+    """For each grid value, the share of rows whose other columns allow it.
+
+    A value is allowed when it is no further from its linear prediction by the other columns than readings usually are.
+    """
+    rows = rows[~np.isnan(rows[:, column])]
+    if not len(rows):
+        return np.zeros(len(grid))
+    others = np.delete(_standardise(rows, rows)[0], column, axis=1)
+    values = rows[:, column].astype(float)
+    expected = values.mean() + others @ np.linalg.solve(others.T @ others + np.eye(others.shape[1]), others.T @ values)
+    return (np.abs(grid[:, None] - expected) <= np.quantile(np.abs(values - expected), USUAL) + 1e-9).mean(axis=1)
+
+
+def visited_cells(points: np.ndarray, grids: tuple[np.ndarray, np.ndarray], reach: tuple[int, int]) -> np.ndarray:
+    """Which crossings of two grids have an observed point within `reach` steps."""
+    points = points[~np.isnan(points).any(axis=1)]
+    visited = np.zeros([len(grid) for grid in grids], bool)
+    visited[tuple(np.abs(points[:, [axis]] - grids[axis]).argmin(axis=1) for axis in (0, 1))] = True
+    return maximum_filter(visited, [2 * steps + 1 for steps in reach])
+
+
+def is_familiar(rows: np.ndarray, point: np.ndarray) -> bool:
+    """Whether the point is as near to some row as rows usually are to their neighbours."""
+    rows, point = _standardise(rows, point)
+    index = KDTree(np.unique(rows, axis=0))
+    neighbours = min(6, index.n)
+    usual = np.quantile(index.query(index.data, k=[neighbours])[0], 0.95)
+    return bool(index.query(point)[0] <= usual and index.query(point, k=[max(neighbours // 2, 1)])[0][0] <= 1.2 * usual)

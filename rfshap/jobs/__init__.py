@@ -1,0 +1,1 @@
+"""The workspace on disk, the queue and the worker."""

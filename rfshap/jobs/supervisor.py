@@ -1,0 +1,75 @@
+"""Starts a detached worker for each job whose turn has come. It keeps no state that a restart would miss."""
+
+import logging
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from rfshap.jobs.cleaning import sweep
+from rfshap.jobs.queue import next_job, open_jobs
+from rfshap.jobs.records import Job
+from rfshap.jobs.workspace import Workspace
+
+TICK_SECONDS = 0.5
+TICKS_PER_SWEEP = 10
+log = logging.getLogger(__name__)
+
+
+class Supervisor:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.children: dict[str, subprocess.Popen] = {}
+
+    def tick(self) -> None:
+        self.children = {key: child for key, child in self.children.items() if child.poll() is None}
+        jobs = open_jobs(self.workspace)
+        running = {key for key in jobs if key in self.children or self.workspace.is_locked(key)}
+        waiting = {key: seconds for key, seconds in jobs.items() if key not in running}
+        if (key := next_job(waiting, [jobs[key] for key in running])) and not (job := Job(self.workspace, key)).done:
+            job.folder.mkdir(exist_ok=True)
+            job.set_status(replace(job.status, attempts=job.status.attempts + 1, stage="Starting"))
+            self.launch(key, "rfshap.jobs.worker", job.folder / "log.txt")
+
+    def launch(self, name: str, module: str, log_path: Path) -> None:
+        """The child outlives this process, and a Ctrl+C in its terminal."""
+        flags = 0
+        if sys.platform == "win32":
+            flags = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
+        with log_path.open("ab") as output:
+            self.children[name] = subprocess.Popen(
+                [sys.executable, "-m", module, str(self.workspace.home), name],
+                cwd=Path(__file__).parents[2],  # A checkout works without being installed.
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+                creationflags=flags,
+            )
+
+    def run(self, stop: threading.Event) -> None:
+        ticks, last_fault = 0, ""
+        while not stop.wait(TICK_SECONDS):
+            try:
+                self.tick()
+                if (ticks := ticks + 1) % TICKS_PER_SWEEP == 0:
+                    sweep(self.workspace)
+            except Exception as error:  # A full disk or a bad file must not end the queue for everyone.
+                if repr(error) != last_fault:
+                    log.exception("The queue could not move on, and will keep trying")
+                last_fault = repr(error)
+
+
+@contextmanager
+def supervising(workspace: Workspace) -> Iterator[Supervisor]:
+    supervisor, stop = Supervisor(workspace), threading.Event()
+    thread = threading.Thread(target=supervisor.run, args=(stop,), name="rfshap-queue", daemon=True)
+    thread.start()
+    try:
+        yield supervisor
+    finally:
+        stop.set()
+        thread.join()

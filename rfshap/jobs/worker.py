@@ -1,0 +1,68 @@
+"""The process that runs one job: `python -m rfshap.jobs.worker HOME JOB`."""
+
+import errno
+import logging
+import os
+import sys
+import threading
+import time
+from contextlib import suppress
+from dataclasses import replace
+
+import psutil
+from filelock import Timeout
+
+from rfshap.errors import InputError
+from rfshap.jobs.records import Job
+from rfshap.jobs.workspace import Workspace, explain_disk_fault
+
+log = logging.getLogger("rfshap.worker")
+
+
+def main(home: str, key: str) -> None:
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+    job = Job(Workspace.open(home), key)
+    yield_to_pages()
+    with suppress(Timeout), job.workspace.lock(key).acquire(timeout=2):
+        threading.Thread(target=_stop_when_unwanted, args=(job,), daemon=True).start()
+        run_job(job)
+
+
+def yield_to_pages() -> None:
+    with suppress(psutil.AccessDenied):
+        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
+
+
+def run_job(job: Job) -> None:
+    """A fault that another try cannot mend stops the job. After any other, the queue starts it again."""
+    try:
+        if not job.done:
+            job.set_status(replace(job.status, pid=os.getpid()))
+            from rfshap.jobs.tasks import perform  # Slow to import, so it comes after the lock and the watchdog.
+
+            perform(job)
+        return
+    except InputError as error:
+        fault = {"failure": str(error)}
+    except Exception as error:
+        log.exception("The job failed")
+        fault = {"last_fault": f"The last error was {type(error).__name__}: {error}".rstrip(".")}
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            fault = {"failure": explain_disk_fault(error)}
+    with suppress(OSError):  # On a disk with no room at all, the pages say so themselves.
+        job.set_status(replace(job.status, so_far={}, **fault))  # type: ignore[arg-type]
+
+
+def _stop_when_unwanted(job: Job) -> None:
+    """Every file is written whole or not at all, so it is safe to stop in the middle of a unit."""
+    while True:
+        with suppress(OSError):
+            if not job.wanted:
+                with suppress(OSError):
+                    job.set_status(replace(job.status, attempts=0))
+                os._exit(0)
+        time.sleep(1)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

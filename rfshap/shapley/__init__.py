@@ -1,0 +1,1 @@
+"""Shapley values and what else follows from a table of coalition scores."""

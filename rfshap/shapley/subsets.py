@@ -1,0 +1,35 @@
+"""The best sets of players of each size."""
+
+import numpy as np
+
+from rfshap.shapley.surrogate import Surrogate
+
+LARGEST_SEARCHED = 12
+KEPT_PER_SIZE = 3
+
+
+def best_of_each_size(coalitions: np.ndarray, scores: np.ndarray) -> list[int]:
+    """Row numbers, by size and then from the best score down."""
+    sizes = coalitions.sum(axis=1)
+    order = np.lexsort((-scores, sizes))
+    return [int(row) for size in np.unique(sizes[sizes > 0]) for row in order[sizes[order] == size][:KEPT_PER_SIZE]]
+
+
+def search_sets(game: Surrogate) -> np.ndarray:
+    """Candidate sets of a sampled game, by forward selection and by backward elimination on the shares."""
+    players = game.conditions.shape[1]
+    steps = min(LARGEST_SEARCHED, players)
+    orders = _take_in_turn(game, steps, best=True), _take_in_turn(game, players, best=False)[::-1]
+    sets = [np.isin(np.arange(players), order[:size]) for order in orders for size in range(1, steps + 1)]
+    return np.unique([*sets, np.ones(players, bool)], axis=0)
+
+
+def _take_in_turn(game: Surrogate, steps: int, best: bool) -> list[int]:
+    """Admit the player with the highest share, or dismiss the one with the lowest, and share out again."""
+    taken: list[int] = []
+    for _ in range(steps):
+        merit = game.shapley_values() * (1 if best else -1)
+        merit[taken] = -np.inf
+        taken.append(int(merit.argmax()))
+        game = game.given(taken[-1], present=best)
+    return taken
