@@ -119,7 +119,7 @@ def _process(random: np.random.Generator) -> pd.DataFrame:
         HEAD_GRADE: 0.8 * np.exp(0.13 * _drift(random, 12)),
         ORE: _ore_campaigns(random),
         PH: 10.3 + 0.45 * _drift(random, 8),
-        COLLECTOR: 28 + 4 * _drift(random, 8),
+        COLLECTOR: 28 + 4 * _drift(random, 12),
         AIR: 620 + 45 * _drift(random, 10),
         AMBIENT: 24 - 7 * rows / _ROWS + 5 * daily_swing + 2.5 * _drift(random, 48),
         WATER_TANK: 62 + 30 * np.tanh(0.4 * _drift(random, 20)),
@@ -133,9 +133,9 @@ def _recovery(process: pd.DataFrame) -> pd.Series:
     dose = process[COLLECTOR].shift(_DEAD_TIME_HOURS * _HOUR).bfill()
     return (
         83.0
-        - coarseness * np.where(process[ORE] == "Fresh", 1.9, 0.7)
-        + 2.6 * np.tanh((dose - 28) / 6)
-        + 3.6 * np.exp(-(((process[PH] - _BEST_PH) / 0.55) ** 2))
+        - coarseness * np.where(process[ORE] == "Fresh", 1.9, 0.9)
+        + 2.8 * np.tanh((dose - 28) / 6)
+        + 4.0 * np.exp(-(((process[PH] - _BEST_PH) / 0.55) ** 2))
         + 8.0 * np.log(process[HEAD_GRADE] / 0.8)
         + process[ORE].map(_ORE_EFFECTS).astype(float)
     )
@@ -178,7 +178,7 @@ def _ore_campaigns(random: np.random.Generator) -> pd.Categorical:
     codes = np.concatenate([random.permutation(3) for _ in range(40)])
     codes = np.repeat(codes, random.integers(36, 84, len(codes)) * _HOUR)[:_ROWS]
     # The same ore in both weeks leaves the grind as the one planted difference.
-    codes[_BAD_WEEK] = codes[_NORMAL_WEEK]
+    codes[_BAD_WEEK] = codes[_NORMAL_WEEK] = np.repeat([0, 1, 0], np.array([2, 3, 2]) * _DAY)
     return pd.Categorical.from_codes(codes, list(_ORE_EFFECTS))
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from rfshap.data.preparing.clock import usual_step
 from rfshap.data.preparing.findings.finding import Finding
-from rfshap.data.preparing.findings.trend import Trend
+from rfshap.data.preparing.findings.trend import Trend, jump_in_digits
 from rfshap.data.preparing.steps import PerAssay
 from rfshap.data.preparing.time_base import arrivals
 from rfshap.data.preparing.wording import duration_text, percent
@@ -21,7 +21,7 @@ def find_assay(trend: Trend, target: str) -> list[Finding]:
     sparse = len(at) == present.sum()
     if not sparse and not _is_held(values, at):
         return []
-    every = trend.length(float(np.median(np.diff(at))))
+    every = trend.length(float(np.median(np.diff(at)))).removeprefix("1 ")
     if sparse:
         message = (
             f"'{target}' has a value about every {every}, in {percent(present.mean())} of the rows. Each assay would "
@@ -54,4 +54,4 @@ def _is_held(values: np.ndarray, at: np.ndarray) -> bool:
     if (jumps > 0).all() or (jumps < 0).all():
         return False
     on_timetable = np.mean(np.abs(holds / np.median(holds) - 1) < 0.1) > 0.7
-    return bool(on_timetable or (np.median(holds) >= 3 and np.median(np.abs(jumps)) > 3.5 * np.diff(levels).min()))
+    return bool(on_timetable or (np.median(holds) >= 3 and jump_in_digits(values[at]) > 3.5))

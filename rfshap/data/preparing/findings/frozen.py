@@ -7,7 +7,7 @@ import pandas as pd
 
 from rfshap.data.preparing.findings.finding import Finding
 from rfshap.data.preparing.findings.grouping import fewest
-from rfshap.data.preparing.findings.trend import Trend, overlap
+from rfshap.data.preparing.findings.trend import Trend, jump_in_digits, overlap
 from rfshap.data.preparing.selecting import frozen_rows
 from rfshap.data.preparing.steps import BlankFrozen
 from rfshap.data.preparing.wording import duration_text
@@ -43,15 +43,24 @@ def _stale_after(values: np.ndarray, timed: bool) -> int | None:
     lengths, levels = np.diff(first, append=len(values)), values[first]
     read = ~np.isnan(levels) & (levels != 0)
     lengths, levels = lengths[read], levels[read]
-    if len(lengths) < 40:
+    if len(lengths) < 40 or lengths.max() < _LEAST_ROWS:
+        return None
+    # A slow signal with few digits rests for long by nature.
+    if jump_in_digits(levels) < 1.5 and np.quantile(lengths, 0.9) > 1:
         return None
     # Of the tags that move in steps, an assay keeps taking new values, while a set point returns to a few.
     if np.median(lengths) > 2 and not (timed and len(np.unique(levels)) >= min(len(levels) / 2, 100)):
         return None
-    limit = max(_LEAST_ROWS, _TIMES_THE_USUAL * int(np.quantile(lengths, 0.9, method="lower")))
+    limit = _limit(lengths)
     # A valve that rests against its end stop is not stale.
     stale = (lengths >= limit) & (levels > levels.min()) & (levels < levels.max())
     return limit if lengths[stale].sum() >= _LEAST_SHARE * len(values) else None
+
+
+def _limit(lengths: np.ndarray) -> int:
+    """Stale stretches do not count toward what is usual, so blanking them uncovers no more."""
+    limit = max(_LEAST_ROWS, _TIMES_THE_USUAL * int(np.quantile(lengths, 0.9, method="lower")))
+    return limit if lengths.max() < limit else _limit(lengths[lengths < limit])
 
 
 def _at_least(trend: Trend, rows: int) -> str | int:

@@ -22,7 +22,7 @@ def fewest(trend: Trend, found: list[tuple[Finding, np.ndarray]], fault: str) ->
     tags = tuple(dict.fromkeys(tag for finding in rest for tag in finding.tags))
     merged = replace(
         rest[0],
-        message=f"At various times {listing(tags)} also {fault}: {trend.extent(rows)}.",
+        message=f"{listing(tags)} also {fault} at various times, {trend.extent(rows)}.",
         tags=tags,
         spans=trend.spans(rows),
         fix=tuple(step for finding in rest for step in finding.fix),

@@ -17,7 +17,7 @@ def find_outages(trend: Trend) -> list[Finding]:
     least = max(5, _LEAST_SHARE * len(trend.axis))
     zeros = {tag: values == 0 for tag, values in trend.measurements.items()}
     zeros = {tag: rows for tag, rows in zeros.items() if np.count_nonzero(rows) >= least}
-    found = []
+    events: list[tuple[list[BlankZeros], np.ndarray]] = []
     for seed in sorted(zeros, key=lambda tag: np.count_nonzero(zeros[tag])):
         size = np.count_nonzero(zeros[seed])
         tags = [tag for tag in zeros if size >= least and np.count_nonzero(zeros[tag] & zeros[seed]) >= 0.9 * size]
@@ -25,9 +25,19 @@ def find_outages(trend: Trend) -> list[Finding]:
             continue
         rows = zero_together([trend.readings[tag] for tag in tags])
         if np.count_nonzero(rows) >= least and _is_outage(trend, tags, rows):
-            found.append((_finding(trend, tags, rows), rows))
+            _record(events, BlankZeros(tuple(tags)), rows)
             zeros |= {tag: zeros[tag] & ~rows for tag in tags}
-    return fewest(trend, found, "drop to zero in groups")
+    return fewest(trend, [(_finding(trend, steps, rows), rows) for steps, rows in events], "drop to zero in groups")
+
+
+def _record(events: list[tuple[list[BlankZeros], np.ndarray]], step: BlankZeros, rows: np.ndarray) -> None:
+    """Some tags come back later than the rest. That is still one outage."""
+    for steps, known in events:
+        if overlap(known, rows) >= 0.7:
+            steps.append(step)
+            known |= rows
+            return
+    events.append(([step], rows))
 
 
 def _is_outage(trend: Trend, tags: list[str], rows: np.ndarray) -> bool:
@@ -60,9 +70,10 @@ def _follows_a_switch(trend: Trend, rows: np.ndarray) -> bool:
     return False
 
 
-def _finding(trend: Trend, tags: list[str], rows: np.ndarray) -> Finding:
+def _finding(trend: Trend, steps: list[BlankZeros], rows: np.ndarray) -> Finding:
+    tags = tuple(dict.fromkeys(tag for step in steps for tag in step.tags))
     message = (
         f"{len(tags)} tags ({listing(tags)}) read zero together {trend.extent(rows)}. An outage like this can pass "
         "for a driver. Blank the zeros if the instruments were down, or exclude the rows if the plant was."
     )
-    return Finding("outage", message, tuple(tags), trend.spans(rows), (BlankZeros(tuple(tags)),), "Blank the zeros")
+    return Finding("outage", message, tags, trend.spans(rows), tuple(steps), "Blank the zeros")

@@ -60,7 +60,13 @@ class Trend:
 
 
 def overlap(one: np.ndarray, other: np.ndarray) -> float:
-    return np.count_nonzero(one & other) / max(1, np.count_nonzero(one | other))
+    return int(np.count_nonzero(one & other)) / (int(np.count_nonzero(one | other)) or 1)
+
+
+def jump_in_digits(levels: np.ndarray) -> float:
+    """The usual change between successive levels, in units of the tag's last digit."""
+    digit = np.diff(np.unique(levels)).min(initial=np.inf)
+    return float(np.median(np.abs(np.diff(levels))) / digit)
 
 
 def _levels(values: np.ndarray) -> int:

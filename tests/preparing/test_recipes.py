@@ -1,0 +1,90 @@
+import json
+from datetime import datetime
+from typing import get_args
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from rfshap.data import preparing as p
+from rfshap.errors import InputError
+
+STEPS = (
+    p.Period(datetime(2025, 3, 3), None, keep=True),
+    p.Condition("ore", "==", "Süd"),
+    p.BlankZeros(("a", "b")),
+    p.BlankFrozen(("a",), "8h"),
+    p.BlankPeriod(("b",), 3, 9),
+    p.ValidRange("a", 0, 14.5),
+    p.Calculate("c", "a / b"),
+    p.Average("8h", "06:00", 0.75, "b"),
+    p.PerAssay("a", "1h"),
+    p.JoinLab("2h"),
+    p.Tags(("*.output.*",)),
+    p.SetRole(("a",), "lever"),
+    p.Label("a", "Air", "m³/h"),
+)
+
+
+def test_every_kind_of_step_survives_its_file(tmp_path):
+    assert {type(step) for step in STEPS} == set(get_args(p.Step))
+    for step in STEPS:
+        p.Recipe((step,)).save(tmp_path / "recipe.json")
+        assert p.Recipe.load(tmp_path / "recipe.json").steps == (step,)
+
+
+def test_the_order_of_clicks_does_not_matter():
+    steps = STEPS[:8] + STEPS[10:]
+    assert p.Recipe().add(*reversed(steps)).steps == steps
+
+
+def test_a_new_time_base_or_range_replaces_the_old_one():
+    recipe = p.Recipe().add(p.Average("1h"), p.ValidRange("a", 0)).add(p.PerAssay("y", "2h"), p.ValidRange("a", 1))
+    assert recipe.steps == (p.ValidRange("a", 1), p.PerAssay("y", "2h"))
+    assert recipe.without(p.ValidRange("a", 1)).steps == (p.PerAssay("y", "2h"),)
+
+
+def file_with(*steps):
+    return json.dumps({"version": 1, "steps": steps})
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('{"version": 1,\n "steps": [}', "line 2"),
+        ("[]", "not a recipe"),
+        ('{"version": 2, "steps": []}', "Upgrade"),
+        ('{"version": 1, "step": []}', "list of 'steps'"),
+        (file_with({"step": "smooth"}), "smooth"),
+        (file_with({"step": "average"}), "Add its 'period'"),
+        (file_with({"step": "average", "period": "1h", "wieght": "t"}), "wieght"),
+        (file_with({"step": "average", "period": "soon"}), "not a duration"),
+        (file_with({"step": "average", "period": "1h", "min_coverage": 50}), "from 0 to 1"),
+        (file_with({"step": "valid_range", "tag": "a", "low": "3"}), "Give a number"),
+        (file_with({"step": "period", "start": "yesterday"}), "a time like"),
+        (file_with({"step": "period", "start": 9, "end": 3}), "ends before it starts"),
+        (file_with({"step": "average", "period": "1h"}, {"step": "join_lab", "window": "1h"}), "conflict"),
+    ],
+)
+def test_a_faulty_file_is_refused_with_its_cause(text, cause):
+    with pytest.raises(InputError, match=cause):
+        p.Recipe.from_json(text)
+
+
+@settings(max_examples=150, deadline=None, database=None)
+@given(st.sampled_from(STEPS), st.data())
+def test_any_edit_of_a_value_gives_a_recipe_or_an_input_error(step, data):
+    record = json.loads(p.Recipe((step,)).to_json())["steps"][0]
+    values = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5)
+    record[data.draw(st.sampled_from(list(record)))] = data.draw(values | st.lists(values, max_size=2))
+    try:
+        recipe = p.Recipe.from_json(file_with(record))
+    except InputError as error:
+        assert "Step 1" in str(error)
+    else:
+        assert p.Recipe.from_json(recipe.to_json()) == recipe
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(InputError, match=r"absent\.json"):
+        p.Recipe.load(tmp_path / "absent.json")
