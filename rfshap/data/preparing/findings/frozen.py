@@ -66,7 +66,8 @@ def _limit(lengths: np.ndarray) -> int:
 def _at_least(trend: Trend, rows: int) -> str | int:
     if not (trend.clock and trend.clock.step):
         return rows
-    length = rows * trend.clock.step
+    # A historian's deadband holds a healthy tag for minutes on end.
+    length = max(rows * trend.clock.step, min(pd.Timedelta(hours=1), len(trend.axis) * trend.clock.step / 10))
     return duration_text(length.floor("h" if length >= pd.Timedelta(hours=4) else "s"))
 
 

@@ -33,7 +33,7 @@ def find_outages(trend: Trend) -> list[Finding]:
 def _record(events: list[tuple[list[BlankZeros], np.ndarray]], step: BlankZeros, rows: np.ndarray) -> None:
     """Some tags come back later than the rest. That is still one outage."""
     for steps, known in events:
-        if overlap(known, rows) >= 0.7:
+        if np.count_nonzero(known & rows) >= 0.7 * min(np.count_nonzero(known), np.count_nonzero(rows)):
             steps.append(step)
             known |= rows
             return
@@ -72,8 +72,9 @@ def _follows_a_switch(trend: Trend, rows: np.ndarray) -> bool:
 
 def _finding(trend: Trend, steps: list[BlankZeros], rows: np.ndarray) -> Finding:
     tags = tuple(dict.fromkeys(tag for step in steps for tag in step.tags))
+    how = "together" if len(tags) == len(steps[0].tags) else "in overlapping groups"
     message = (
-        f"{len(tags)} tags ({listing(tags)}) read zero together {trend.extent(rows)}. An outage like this can pass "
+        f"{len(tags)} tags ({listing(tags)}) read zero {how} {trend.extent(rows)}. An outage like this can pass "
         "for a driver. Blank the zeros if the instruments were down, or exclude the rows if the plant was."
     )
     return Finding("outage", message, tags, trend.spans(rows), tuple(steps), "Blank the zeros")
