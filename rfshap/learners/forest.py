@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rfshap.learners.base import ForestRules, correction
-from rfshap.learners.fold import MISSING, Fold
+from rfshap.learners.fold import Fold
 from rfshap.learners.kernel.growing import VERSION, grow_forests
 from rfshap.learners.kernel.memory import allocate
 
@@ -36,9 +36,9 @@ class FastForest:
     def _grow(self, fold: Fold, coalitions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         train, test = fold.codes
         targets = np.ascontiguousarray(_outputs(fold, fold.train_targets), np.float32)
-        members = np.ascontiguousarray(coalitions.T, np.uint8)
+        members = np.ascontiguousarray(coalitions, np.uint8)
         rules = self.rules.draws(len(fold.train)), self.rules.mtry, self.rules.min_leaf
-        work = allocate(train, targets, test, members, *rules, missing=MISSING)
+        work = allocate(train, targets, test, members, *rules)
         grow_forests(work, self.rules.trees, fold.seed)
         return work.predictions, work.squares
 

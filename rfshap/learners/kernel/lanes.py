@@ -1,7 +1,8 @@
-"""Sixteen float32 values at once, and unchecked pointers, for numba.
+"""Sixteen int32 or float32 values at once, and unchecked pointers, for numba.
 
-Numba does not vectorise the short loops of a tree node, so the split search uses LLVM's portable vector type
-directly. No operation here is reordered or fused, so every processor gives the same bits.
+Numba does not vectorise the short loops of a tree node, so the kernel uses LLVM's portable vector type directly. No
+operation here is reordered or fused, so every processor gives the same bits. Integers wrap around. A number that
+stands where lanes are expected is repeated in every lane.
 """
 
 import operator
@@ -10,187 +11,234 @@ from typing import Any
 
 from llvmlite import ir
 from numba import njit, types
-from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 WIDTH = 16
-RECORD = 4
-"""Floats in a record, which one instruction can add."""
-RECORD_OF_LANE = (0, 2, 4, 6, 1, 3, 5, 7, 8, 10, 12, 14, 9, 11, 13, 15)
-"""The order in which 16 records are cheapest to turn into lanes."""
-_FLOAT = ir.FloatType()
-_VECTOR = ir.VectorType(_FLOAT, WIDTH)
-_INDICES = ir.VectorType(ir.IntType(32), WIDTH)
+HALF = WIDTH // 2
+_INDEX = ir.IntType(32)
 
 # Steps allocate nothing, so they need no reference counting.
 step = njit(_nrt=False, forceinline=True, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 class Lanes(types.Type):
-    def __init__(self) -> None:
-        super().__init__("Lanes")
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(f"Lanes({dtype})")
 
 
-_LANES = Lanes()
+_INTS, _FLOATS = Lanes(types.int32), Lanes(types.float32)
 
 
 @register_model(Lanes)
 class _LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, numba_type: Lanes) -> None:
-        super().__init__(manager, numba_type, _VECTOR)
+    def __init__(self, manager: Any, lanes: Lanes) -> None:
+        super().__init__(manager, lanes, ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), WIDTH))
 
 
-def _vectors(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
-    """The arguments as vectors, with each scalar repeated in every lane."""
-
-    def spread(value: Any, kind: Any) -> Any:
-        scalar = context.cast(builder, value, kind, types.float32)
-        first = builder.insert_element(_VECTOR(ir.Undefined), scalar, ir.IntType(32)(0))
-        return builder.shuffle_vector(first, first, _INDICES(None))
-
-    return [
-        value if kind == _LANES else spread(value, kind) for value, kind in zip(values, signature.args, strict=True)
-    ]
+def _operation(typer: Callable[..., Any]) -> Callable[..., Any]:
+    """Numba's `intrinsic`, as the function that its callers see."""
+    return intrinsic(typer)
 
 
-def _on_lanes(emit: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda context, builder, signature, values: emit(builder, *_vectors(context, builder, signature, values))
+def _lanes_for(kind: Any) -> Lanes:
+    return _FLOATS if getattr(kind, "dtype", kind) in types.real_domain else _INTS
 
 
-def _define(operation: Any, instruction: str) -> None:
-    type_callable(operation)(lambda _: lambda a, b: _LANES if a == _LANES else None)
-    for right in (Lanes, types.Number):
-        lower_builtin(operation, Lanes, right)(_on_lanes(getattr(ir.IRBuilder, instruction)))
+def _is_float(vector: Any) -> bool:
+    return vector.type.element == ir.FloatType()
 
 
-for _name in ("add", "sub", "mul", "truediv"):
-    for _operation in (getattr(operator, _name), getattr(operator, f"i{_name}")):
-        _define(_operation, f"f{_name.removeprefix('true')}")
+def _shuffle(builder: Any, vector: Any, sources: Any) -> Any:
+    """A source of `WIDTH` gives zero."""
+    return builder.shuffle_vector(vector, vector.type(None), ir.VectorType(_INDEX, WIDTH)(list(sources)))
 
 
-@intrinsic
-def _at(_: Any, array: Any, offset: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        start = context.make_array(array)(context, builder, values[0]).data
-        return builder.gep(start, [context.cast(builder, values[1], offset, types.intp)])
+def _on_lanes(emit: Callable[..., Any], *kinds: Lanes) -> Callable[..., Any]:
+    """Call `emit` with the builder and each argument as a vector of its kind."""
 
-    return types.CPointer(array.dtype)(array, offset), emit
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def vector(value: Any, given: Any, kind: Lanes) -> Any:
+            if given == kind:
+                return value
+            scalar = context.cast(builder, value, given, kind.dtype)
+            first = builder.insert_element(context.get_value_type(kind)(None), scalar, _INDEX(0))
+            return _shuffle(builder, first, [0] * WIDTH)
 
+        return emit(builder, *map(vector, values, signature.args, kinds))
 
-def _address(builder: Any, values: Any, width: int = WIDTH) -> Any:
-    return builder.bitcast(builder.gep(values[0], [values[1]]), ir.VectorType(_FLOAT, width).as_pointer())
-
-
-@intrinsic
-def _add_record(_: Any, target: Any, target_offset: Any, source: Any, source_offset: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        total, part = _address(builder, values[:2], RECORD), _address(builder, values[2:], RECORD)
-        builder.store(builder.fadd(builder.load(total, align=4), builder.load(part, align=4)), total, align=4)
-
-    return types.void(target, types.intp, source, types.intp), emit
+    return lower
 
 
-@intrinsic
-def _sum_records(_: Any, records: Any, rows: Any, count: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        total = cgutils.alloca_once_value(builder, ir.VectorType(_FLOAT, RECORD)(None))
-        with cgutils.for_range(builder, values[2]) as loop:
-            row = builder.zext(builder.load(builder.gep(values[1], [loop.index])), loop.index.type)
-            record = _address(builder, [values[0], builder.mul(row, row.type(RECORD))], RECORD)
-            builder.store(builder.fadd(builder.load(total), builder.load(record, align=4)), total)
-        fields = [builder.extract_element(builder.load(total), ir.IntType(32)(field)) for field in range(2)]
-        return context.make_tuple(builder, signature.return_type, fields)
-
-    return types.UniTuple(types.float32, 2)(records, rows, types.intp), emit
+def _at_most(builder: Any, a: Any, b: Any) -> Any:
+    return (builder.fcmp_ordered if _is_float(a) else builder.icmp_signed)("<=", a, b)
 
 
-@intrinsic
-def _load_fields(_: Any, pointer: Any, offset: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        block = builder.load(_address(builder, values, RECORD * WIDTH), align=4)
-        picks = [_INDICES([RECORD * record + field for record in RECORD_OF_LANE]) for field in range(3)]
-        fields = [builder.shuffle_vector(block, block, pick) for pick in picks]
-        return context.make_tuple(builder, signature.return_type, fields)
-
-    return types.UniTuple(_LANES, 3)(pointer, types.intp), emit
+def _add(builder: Any, a: Any, b: Any) -> Any:
+    return (builder.fadd if _is_float(a) else builder.add)(a, b)
 
 
-@intrinsic
-def _load(_: Any, pointer: Any, offset: Any) -> Any:
-    return _LANES(pointer, types.intp), lambda _, builder, __, values: builder.load(_address(builder, values), align=4)
+def _minimum(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(_at_most(builder, a, b), a, b)
 
 
-@intrinsic
-def _store(_: Any, pointer: Any, offset: Any, lanes: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[2], _address(builder, values), align=4)
-
-    return types.void(pointer, types.intp, lanes), emit
+def _maximum(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(_at_most(builder, a, b), b, a)
 
 
-@intrinsic
-def _spread(_: Any, value: Any) -> Any:
-    return _LANES(value), _on_lanes(lambda _, vector: vector)
+def _define(operation: Any, instructions: dict[Lanes, Any]) -> None:
+    type_callable(operation)(lambda _: lambda a, b: a if a in instructions else None)
+    for kind, emit in instructions.items():
+        for right in (kind, types.Number):
+            lower_builtin(operation, kind, right)(_on_lanes(emit, kind, kind))
 
 
-@intrinsic
-def _if_at_most(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
-    def emit(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
-        return builder.select(builder.fcmp_ordered("<=", a, b), then, otherwise)
-
-    return _LANES(a, b, then, otherwise), _on_lanes(emit)
-
-
-@intrinsic
-def _floor(_: Any, lanes: Any) -> Any:
-    def emit(builder: Any, vector: Any) -> Any:
-        kind = ir.FunctionType(_VECTOR, [_VECTOR])
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.floor.v{WIDTH}f32"), [vector])
-
-    return _LANES(lanes), _on_lanes(emit)
+for _name, _instructions in {
+    "add": {_INTS: _add, _FLOATS: _add},
+    "sub": {_INTS: ir.IRBuilder.sub, _FLOATS: ir.IRBuilder.fsub},
+    "mul": {_FLOATS: ir.IRBuilder.fmul},
+    "truediv": {_FLOATS: ir.IRBuilder.fdiv},
+    "and": {_INTS: ir.IRBuilder.and_},
+    "or": {_INTS: ir.IRBuilder.or_},
+    "lshift": {_INTS: ir.IRBuilder.shl},
+    "rshift": {_INTS: ir.IRBuilder.ashr},
+}.items():
+    _define(getattr(operator, f"__{_name}__"), _instructions)
+    _define(getattr(operator, f"__i{_name}__"), _instructions)
 
 
-@intrinsic
-def _highest(_: Any, lanes: Any) -> Any:
+def _pairwise(emit: Callable[..., Any]) -> Callable[[Any, Any], Any]:
+    return _operation(lambda _, a, b: (a(a, b), _on_lanes(emit, a, a)))
+
+
+def _across(combine: Callable[..., Any]) -> Callable[[Any], Any]:
     def emit(builder: Any, vector: Any) -> Any:
         for distance in (8, 4, 2, 1):
-            other = builder.shuffle_vector(vector, vector, _INDICES([lane ^ distance for lane in range(WIDTH)]))
-            vector = builder.select(builder.fcmp_ordered(">", vector, other), vector, other)
-        return builder.extract_element(vector, ir.IntType(32)(0))
+            vector = combine(builder, vector, _shuffle(builder, vector, (lane ^ distance for lane in range(WIDTH))))
+        return builder.extract_element(vector, _INDEX(0))
 
-    return types.float32(lanes), _on_lanes(emit)
-
-
-@intrinsic
-def _sum_before(_: Any, lanes: Any) -> Any:
-    def emit(builder: Any, vector: Any) -> Any:
-        def moved(vector: Any, distance: int) -> Any:
-            sources = [lane - distance if lane >= distance else WIDTH for lane in range(WIDTH)]
-            return builder.shuffle_vector(vector, _VECTOR(None), _INDICES(sources))
-
-        vector = moved(vector, 1)
-        for distance in (1, 2, 4, 8):
-            vector = builder.fadd(vector, moved(vector, distance))
-        return vector
-
-    return _LANES(lanes), _on_lanes(emit)
+    return _operation(lambda _, lanes: (lanes.dtype(lanes), _on_lanes(emit, lanes)))
 
 
-at: Callable[[Any, int], Any] = _at
-"""A pointer to an element of a contiguous array. Indexing it checks nothing."""
-load: Callable[[Any, int], Any] = _load
-store: Callable[[Any, int, Any], None] = _store
-add_record: Callable[[Any, int, Any, int], None] = _add_record
-"""Add the record at a source offset to the one at a target offset."""
-sum_records: Callable[[Any, Any, int], tuple[float, float]] = _sum_records
-"""The totals of the first two fields, over the records that a list of rows names."""
-load_fields: Callable[[Any, int], tuple[Any, Any, Any]] = _load_fields
-"""The first three fields of 16 records, each as lanes."""
-spread: Callable[[float], Any] = _spread
-"""One value in every lane."""
-if_at_most: Callable[[Any, Any, Any, Any], Any] = _if_at_most
-"""`then if a <= b else otherwise`, lane by lane."""
-floor: Callable[[Any], Any] = _floor
-highest: Callable[[Any], float] = _highest
-sum_before: Callable[[Any], Any] = _sum_before
-"""In each lane, the sum of the lanes before it."""
+def _conversion(source: Lanes, target: Lanes, instruction: Callable[..., Any]) -> Callable[[Any], Any]:
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return instruction(builder, values[0], context.get_value_type(target))
+
+    return _operation(lambda _, lanes: (target(source), emit))
+
+
+minimum, maximum = _pairwise(_minimum), _pairwise(_maximum)
+lowest, highest, total = _across(_minimum), _across(_maximum), _across(_add)
+to_float = _conversion(_INTS, _FLOATS, ir.IRBuilder.sitofp)
+truncate = _conversion(_FLOATS, _INTS, ir.IRBuilder.fptosi)
+bits_of = _conversion(_FLOATS, _INTS, ir.IRBuilder.bitcast)
+
+
+@_operation
+def spread(_: Any, value: Any) -> Any:
+    """One value in every lane."""
+    return _lanes_for(value)(value), _on_lanes(lambda _, vector: vector, _lanes_for(value))
+
+
+@_operation
+def lane_numbers(_: Any) -> Any:
+    return _INTS(), lambda *_: ir.VectorType(_INDEX, WIDTH)(list(range(WIDTH)))
+
+
+@_operation
+def if_at_most(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    """`then if a <= b else otherwise`, lane by lane."""
+
+    def emit(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+        return builder.select(_at_most(builder, a, b), then, otherwise)
+
+    return then(a, b, then, otherwise), _on_lanes(emit, a, a, then, then)
+
+
+@_operation
+def which_at_most(_: Any, a: Any, b: Any) -> Any:
+    """A number with one bit per lane, set where `a <= b`."""
+
+    def emit(builder: Any, a: Any, b: Any) -> Any:
+        return builder.zext(builder.bitcast(_at_most(builder, a, b), ir.IntType(WIDTH)), ir.IntType(64))
+
+    return types.int64(a, b), _on_lanes(emit, a, a)
+
+
+@_operation
+def running_total(_: Any, lanes: Any, before: Any) -> Any:
+    """In each lane, the sum up to that lane, continued from the last lane of `before`."""
+
+    def emit(builder: Any, vector: Any, before: Any) -> Any:
+        # Shuffles within four lanes are the cheap ones, so those sums come first.
+        for distance in (1, 2):
+            sources = (lane - distance if lane % 4 >= distance else WIDTH for lane in range(WIDTH))
+            vector = _add(builder, vector, _shuffle(builder, vector, sources))
+        for size in (4, 8):
+            sources = (lane - lane % size - 1 if lane & size else WIDTH for lane in range(WIDTH))
+            vector = _add(builder, vector, _shuffle(builder, vector, sources))
+        return _add(builder, vector, _shuffle(builder, before, [WIDTH - 1] * WIDTH))
+
+    return lanes(lanes, before), _on_lanes(emit, lanes, lanes)
+
+
+@_operation
+def at(_: Any, array: Any, offset: Any) -> Any:
+    """A pointer to an element of a contiguous array. Indexing it checks nothing."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.gep(context.make_array(array)(context, builder, values[0]).data, [values[1]])
+
+    return types.CPointer(array.dtype)(array, types.intp), emit
+
+
+def _address(builder: Any, pointer: Any, offset: Any, width: int = WIDTH) -> Any:
+    return builder.bitcast(builder.gep(pointer, [offset]), ir.VectorType(pointer.type.pointee, width).as_pointer())
+
+
+@_operation
+def load(_: Any, pointer: Any, offset: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(builder, *values), align=4)
+
+    return _lanes_for(pointer)(pointer, types.intp), emit
+
+
+@_operation
+def store(_: Any, pointer: Any, offset: Any, lanes: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.store(values[2], _address(builder, *values[:2]), align=4)
+
+    return types.void(pointer, types.intp, _lanes_for(pointer)), emit
+
+
+@_operation
+def gather(_: Any, pointer: Any, rows: Any, offset: Any) -> Any:
+    """`pointer[rows[offset + lane]]`, from floats or bytes."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pointer, rows = values[0], builder.gep(values[1], [values[2]])
+        vector = ir.VectorType(pointer.type.pointee, WIDTH)(None)
+        for lane in map(_INDEX, range(WIDTH)):
+            row = builder.zext(builder.load(builder.gep(rows, [lane])), ir.IntType(64))
+            vector = builder.insert_element(vector, builder.load(builder.gep(pointer, [row])), lane)
+        return vector if _is_float(vector) else builder.zext(vector, ir.VectorType(_INDEX, WIDTH))
+
+    return _lanes_for(pointer)(pointer, rows, types.intp), emit
+
+
+@_operation
+def copy_in_order(_: Any, target: Any, target_offset: Any, source: Any, source_offset: Any, order: Any) -> Any:
+    """Copy `HALF` integers, from the places that the hexadecimal digits of `order` give, last digit first."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        moved = given = builder.load(_address(builder, *values[2:4], HALF), align=4)
+        order = builder.insert_element(given, values[4], _INDEX(0))
+        order = builder.shuffle_vector(order, order, given.type(None))
+        order = builder.and_(builder.lshr(order, given.type([4 * lane for lane in range(HALF)])), given.type(HALF - 1))
+        for lane in map(_INDEX, range(HALF)):
+            value = builder.extract_element(given, builder.extract_element(order, lane))
+            moved = builder.insert_element(moved, value, lane)
+        builder.store(moved, _address(builder, *values[:2], HALF), align=4)
+
+    return types.void(target, types.intp, source, types.intp, types.int32), emit

@@ -4,22 +4,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rfshap.learners.kernel.lanes import RECORD, RECORD_OF_LANE, WIDTH
+from rfshap.learners.kernel.lanes import HALF, WIDTH
 
 MAX_DEPTH = 100
 ORDERS = 64
 """Random orders of the columns per tree. A node takes one of them, from a random starting place."""
 TASK_FIELDS = 11
+BINS = 256
+
+_MASK_BITS = np.arange(2**HALF)[:, None] >> np.arange(HALF) & 1
 
 
 class Work(NamedTuple):
     codes: np.ndarray  # (columns, training rows), binned
     targets: np.ndarray  # (outputs, training rows)
     test_codes: np.ndarray  # (columns, test rows)
-    has_missing: np.ndarray  # (columns,)
-    members: np.ndarray  # (columns, coalitions), 0 or 1
-    slots: np.ndarray  # where in the histogram each code + shift goes
-    shifted: np.ndarray  # (code + shift) % 256, as a float
+    members: np.ndarray  # (coalitions, columns), 0 or 1
+    set_bits: np.ndarray  # for each byte, the places of its set bits as hexadecimal digits
+    bit_counts: np.ndarray
     draws: int
     mtry: int
     min_leaf: int
@@ -32,48 +34,50 @@ class Work(NamedTuple):
     drawn: np.ndarray
     bag_codes: np.ndarray
     bag_targets: np.ndarray
-    records: np.ndarray  # (outputs, rows, RECORD): weight * target, weight, 1, tally
+    bag_weights: np.ndarray
     orders: np.ndarray
 
-    # A node owns one range of each list, in the line for its depth. Its children divide that range in the next line,
-    # so the node's own rows stay in order for the next group of coalitions.
-    rows: np.ndarray
-    tests: np.ndarray
-    coalitions: np.ndarray
+    # The nodes from the root to the one in hand, and their siblings.
+    lists: np.ndarray  # a stack of lists of rows, each followed by `WIDTH` copies of its first
+    coalitions: np.ndarray  # a line for each depth and side
     tasks: np.ndarray
 
     # The node in hand.
     means: np.ndarray
-    values: np.ndarray
-    histogram: np.ndarray
-    excesses: np.ndarray
-    tried: np.ndarray
+    centres: np.ndarray
+    weights: np.ndarray
+    deviations: np.ndarray
+    tallies: np.ndarray
+    held: np.ndarray
     wanted: np.ndarray
-    best_gain: np.ndarray
-    choice: np.ndarray
+    choices: np.ndarray
+    waiting: np.ndarray
+
+    # The column in hand.
+    values: np.ndarray
+    keys: np.ndarray
+    histogram: np.ndarray
+    left_sums: np.ndarray
 
 
-def _aligned(size: int) -> np.ndarray:
-    """Zeros that start on a cache line."""
-    room = np.zeros(size + WIDTH, np.float32)
-    return room[-room.ctypes.data % 64 // 4 :][:size]
+def _aligned(dtype: type, lines: int, length: int) -> np.ndarray:
+    """Lines of zeros that start on a cache line and end on a whole number of lanes."""
+    length += -length % WIDTH
+    room = np.zeros(lines * length + WIDTH, dtype)
+    return room[-room.ctypes.data % 64 // 4 :][: lines * length].reshape(lines, length)
 
 
-def allocate(
-    codes: np.ndarray, targets: np.ndarray, test_codes: np.ndarray, members: np.ndarray, *rules: int, missing: int
-) -> Work:
+def allocate(codes: np.ndarray, targets: np.ndarray, test_codes: np.ndarray, members: np.ndarray, *rules: int) -> Work:
     """`rules` are the draws per tree, mtry and the least rows in a leaf."""
     draws, mtry, min_leaf = rules
-    (columns, coalitions), outputs, tests = members.shape, len(targets), test_codes.shape[1]
-    shifted = np.arange(257) % 256
+    (coalitions, columns), outputs, tests = members.shape, len(targets), test_codes.shape[1]
     return Work(
         codes=codes,
         targets=targets,
         test_codes=test_codes,
-        has_missing=(codes == missing).any(axis=1).astype(np.uint8),
         members=members,
-        slots=RECORD * (WIDTH * (shifted % WIDTH) + np.take(RECORD_OF_LANE, shifted // WIDTH)).astype(np.uint16),
-        shifted=shifted.astype(np.float32),
+        set_bits=(np.argsort(-_MASK_BITS, stable=True) @ 16 ** np.arange(HALF)).astype(np.int32),
+        bit_counts=_MASK_BITS.sum(axis=1).astype(np.uint8),
         draws=draws,
         mtry=mtry,
         min_leaf=min_leaf,
@@ -82,18 +86,22 @@ def allocate(
         drawn=np.empty(codes.shape[1], np.int32),
         bag_codes=np.empty((columns, draws), np.uint8),
         bag_targets=np.empty((outputs, draws), np.float32),
-        records=_aligned(outputs * draws * RECORD),
+        bag_weights=np.empty(draws, np.uint8),
         orders=np.empty((ORDERS, 2 * columns), np.int32),
-        rows=np.empty((MAX_DEPTH + 1, draws), np.uint32),
-        tests=np.empty((MAX_DEPTH + 1, tests), np.uint32),
-        coalitions=np.empty((2 * MAX_DEPTH + 4, coalitions + 1), np.uint32),
-        tasks=np.empty((2 * (MAX_DEPTH + 1) * columns, TASK_FIELDS), np.int64),
+        lists=np.empty((2 * MAX_DEPTH + 1) * (draws + tests + 2 * WIDTH), np.uint32),
+        coalitions=np.empty((2 * MAX_DEPTH + 3, coalitions), np.uint32),
+        tasks=np.empty((2 * MAX_DEPTH * columns, TASK_FIELDS), np.int64),
         means=np.empty(outputs, np.float32),
-        values=_aligned(256),
-        histogram=_aligned(RECORD * (256 + WIDTH)),
-        excesses=_aligned(256),
-        tried=np.empty((4, columns + 1), np.int32),
-        wanted=np.empty(coalitions, np.int32),
-        best_gain=np.empty(coalitions, np.float32),
-        choice=np.empty(coalitions, np.int32),
+        centres=np.empty(outputs, np.float32),
+        weights=_aligned(np.int32, 1, draws),
+        deviations=_aligned(np.float32, outputs, draws),
+        tallies=_aligned(np.int32, outputs, draws),
+        held=np.empty(columns, np.int32),
+        wanted=np.empty(coalitions, np.int64),
+        choices=np.empty(coalitions, np.int64),
+        waiting=np.empty(coalitions, np.uint32),
+        values=_aligned(np.int32, 1, draws),
+        keys=_aligned(np.int32, 1, draws),
+        histogram=_aligned(np.int32, 1, BINS),
+        left_sums=_aligned(np.int32, 3 * outputs, BINS),
     )

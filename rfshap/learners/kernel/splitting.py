@@ -8,143 +8,131 @@ from typing import Any
 
 import numpy as np
 
+from rfshap.learners.fold import MISSING
 from rfshap.learners.kernel.lanes import (
-    RECORD,
+    HALF,
     WIDTH,
-    add_record,
     at,
-    floor,
+    bits_of,
+    gather,
     highest,
     if_at_most,
+    lane_numbers,
     load,
-    load_fields,
+    lowest,
+    maximum,
+    minimum,
+    running_total,
     spread,
     step,
     store,
-    sum_before,
+    to_float,
+    which_at_most,
 )
-from rfshap.learners.kernel.memory import Work
+from rfshap.learners.kernel.memory import BINS, Work
+from rfshap.learners.kernel.tallies import CHUNK, LONG, SHORT, is_small, tallies_of, unpack
 
-FEW_ROWS = 48
-"""Up to here, comparing every row with every other beats a histogram."""
-ONE_ROW = 1024
-"""A tally is `ONE_ROW * rows + weight`, so that in a small node one addition counts both."""
-EITHER_SIDE = -1
+FEWER_BINS = 64
+"""A node of up to `CHUNK` rows merges neighbouring codes until its range fits in this many bins."""
+EITHER_SIDE = 2
 """In place of a shift: the node has no missing value to learn a side from."""
-BLOCK = RECORD * WIDTH
 
 
 @step
-def records_of(work: Work, output: int) -> Any:
-    return at(work.records, RECORD * output * work.draws)
+def _offers(work: Work, count: int, weight: int, left: tuple[Any, Any, Any], thresholds: Any) -> Any:
+    """Integers that rank splits by gain, then by the lower threshold, which is in the last byte. 0 is no split."""
+    rows, weights, squares = left
+    gains = squares / (weights * (spread(np.float32(weight)) - weights))
+    offers = (bits_of(gains) | 255) - thresholds
+    return if_at_most(minimum(rows, spread(count) - rows), work.min_leaf - 1, spread(0), offers)
 
 
 @step
-def _gains(squares: Any, left_rows: Any, left_weight: Any, count: int, weight: float, min_leaf: int) -> Any:
-    gains = squares / (left_weight * (spread(weight) - left_weight))
-    return if_at_most(min_leaf, left_rows, if_at_most(left_rows, count - min_leaf, gains, 0), 0)
+def _by_comparing(work: Work, count: int, weight: int) -> int:
+    """Each lane tries one row's code as the threshold.
 
-
-@step
-def _best_lane(gains: Any, thresholds: Any) -> tuple[float, float]:
-    gain = highest(gains)
-    return gain, 255 - highest(if_at_most(gain, gains, spread(255) - thresholds, 0))
-
-
-@step
-def _by_comparing(work: Work, codes: Any, rows: Any, count: int, weight: float, shift: int) -> tuple[float, float]:
-    """Each lane tries one row's code as the threshold."""
-    values, shifted = at(work.values, 0), at(work.shifted, shift)
-    store(values, count & -WIDTH, spread(255))
-    for i in range(count):
-        values[i] = shifted[codes[rows[i]]]
-    best_gains, best_thresholds = spread(0), spread(0)
+    A row's key is its code above its tally, and a lane's limit is the next code above an empty tally. So the lesser of
+    the two holds the row's tally if the row goes left, and nothing otherwise.
+    """
+    values, keys, best = at(work.values, 0), at(work.keys, 0), spread(0)
     for block in range(0, count, WIDTH):
-        thresholds, squares, left_rows, left_weight = load(values, block), spread(0), spread(0), spread(0)
+        thresholds, rows, weights, squares = load(values, block), spread(0), spread(0), spread(0.0)
+        limits = thresholds - 127 << 24
         for output in range(len(work.means)):
-            records, tally, left_sum = records_of(work, output), spread(0), spread(0)
-            for i in range(count):
-                record = RECORD * np.int64(rows[i])
-                left_sum += if_at_most(values[i], thresholds, records[record], 0)
-                tally += if_at_most(values[i], thresholds, records[record + 3], 0)
-            left_rows = floor(tally * (1 / ONE_ROW))
-            left_weight = tally - left_rows * ONE_ROW
-            excess = left_sum - left_weight * at(work.means, 0)[output]
-            squares += excess * excess
-        gains = _gains(squares, left_rows, left_weight, count, weight, work.min_leaf)
-        best_thresholds = if_at_most(gains, best_gains, best_thresholds, thresholds)
-        best_gains = if_at_most(gains, best_gains, best_gains, gains)
-    return _best_lane(best_gains, best_thresholds)
+            for i in range(0, count, WIDTH):
+                store(keys, i, load(values, i) - 128 << 24 | load(tallies_of(work, output), i))
+            left = spread(0)
+            for i in range(0, count, HALF):
+                for lane in range(HALF):
+                    left += minimum(limits, keys[i + lane])
+            rows, weights, excesses = unpack(left, SHORT)
+            squares += to_float(excesses) * to_float(excesses)
+        best = maximum(best, _offers(work, count, weight, (rows, to_float(weights), squares), thresholds))
+    return highest(best)
 
 
 @step
-def _fill_histogram(work: Work, codes: Any, rows: Any, count: int, shift: int, output: int) -> tuple[Any, Any, Any]:
-    """Lane k gets bins 16k to 16k + 15. Return the sum, weight and rows of all bins before each lane's first."""
-    bins, slots, records = at(work.histogram, 0), at(work.slots, shift), records_of(work, output)
-    for i in range(count):
-        row = np.int64(rows[i])
-        add_record(bins, slots[codes[row]], records, RECORD * row)
-    for quarter in range(0, BLOCK, WIDTH):
-        total = load(bins, quarter)
-        for place in range(1, WIDTH):
-            total += load(bins, place * BLOCK + quarter)
-        store(bins, WIDTH * BLOCK + quarter, total)
-    sums, weights, counts = load_fields(bins, WIDTH * BLOCK)
-    return sum_before(sums), sum_before(weights), sum_before(counts)
+def _sum_bins(work: Work, count: int, output: int, merged: int, first: int, bins: int) -> None:
+    """Put the count, weight and excess of the rows up to each bin in `work.left_sums`."""
+    values, tallies, sums = at(work.values, 0), tallies_of(work, output), at(work.left_sums, 3 * BINS * output)
+    histogram = at(work.histogram, -first)
+    for start in range(0, count, CHUNK):
+        for i in range(start, min(start + CHUNK, count), 4):
+            for lane in range(4):
+                histogram[values[i + lane] >> merged] += tallies[i + lane]
+        left = spread(0)
+        for place in range(0, bins, WIDTH):
+            left = running_total(load(histogram, first + place), left)
+            store(histogram, first + place, spread(0))
+            rows, weights, excesses = unpack(left, LONG)
+            if start:
+                rows += load(sums, place)
+                weights += load(sums, BINS + place)
+                excesses += load(sums, 2 * BINS + place)
+            store(sums, place, rows)
+            store(sums, BINS + place, weights)
+            store(sums, 2 * BINS + place, excesses)
 
 
 @step
-def _take_bins(work: Work, place: int) -> tuple[Any, Any, Any]:
-    """One bin of each lane, which is left empty for the next histogram."""
-    bins = at(work.histogram, place * BLOCK)
-    fields = load_fields(bins, 0)
-    for quarter in range(0, BLOCK, WIDTH):
-        store(bins, quarter, spread(0))
-    return fields
+def _by_histogram(work: Work, count: int, weight: int, low: int, high: int, exact: bool) -> int:
+    """Each lane tries the last code of one bin as the threshold."""
+    merged = 0 if exact else (high - low >= FEWER_BINS) + (high - low >= 2 * FEWER_BINS)
+    first = low >> merged
+    bins = (high >> merged) - first + 1
+    for output in range(len(work.means)):
+        _sum_bins(work, count, output, merged, first, bins)
+    sums, best = at(work.left_sums, 0), spread(0)
+    for place in range(0, bins - 1, WIDTH):
+        weights, squares = to_float(load(sums, BINS + place)), spread(0.0)
+        for output in range(len(work.means)):
+            line = at(work.left_sums, (3 * output + 2) * BINS)
+            # Rounding leaves the whole node a little excess, which would favour splits near its upper end.
+            excesses = to_float(load(line, place)) - weights * (np.float32(line[bins - 1]) / np.float32(weight))
+            squares += excesses * excesses
+        thresholds = (lane_numbers() + (first + place + 1) << merged) - 1
+        best = maximum(best, _offers(work, count, weight, (load(sums, place), weights, squares), thresholds))
+    return highest(best)
 
 
 @step
-def _by_histogram(work: Work, codes: Any, rows: Any, count: int, weight: float, shift: int) -> tuple[float, float]:
-    """Each lane walks 16 of the 256 thresholds."""
-    earlier, last = at(work.excesses, 0), len(work.means) - 1
-    best_gains, best_places = spread(0), spread(0)
-    for output in range(last + 1):
-        left_sum, left_weight, left_rows = _fill_histogram(work, codes, rows, count, shift, output)
-        for place in range(WIDTH):
-            sums, weights, counts = _take_bins(work, place)
-            left_sum, left_weight, left_rows = left_sum + sums, left_weight + weights, left_rows + counts
-            excess = left_sum - left_weight * at(work.means, 0)[output]
-            squares = excess * excess
-            if output:
-                squares += load(earlier, place * WIDTH)
-            if output < last:
-                store(earlier, place * WIDTH, squares)
-                continue
-            gains = _gains(squares, left_rows, left_weight, count, weight, work.min_leaf)
-            best_places = if_at_most(gains, best_gains, best_places, at(work.shifted, 0)[place])
-            best_gains = if_at_most(gains, best_gains, best_gains, gains)
-    return _best_lane(best_gains, sum_before(spread(WIDTH)) + best_places)
-
-
-@step
-def _any_missing(codes: Any, rows: Any, count: int) -> bool:
-    i = 0
-    while i < count and codes[rows[i]] != 255:
-        i += 1
-    return i < count
-
-
-@step
-def find_split(work: Work, column: int, rows: Any, count: int, weight: float) -> tuple[float, int, int]:
-    """The gain (0 if the column cannot split the node), threshold and shift. `work.means` holds the node's means."""
-    codes = at(work.bag_codes, column * work.draws)
-    has_missing = at(work.has_missing, 0)[column] != 0 and _any_missing(codes, rows, count)
-    best_gain, best_threshold, best_shift = np.float32(0), 0, 0
-    for shift in range(1 + has_missing):
-        if count <= FEW_ROWS:
-            gain, threshold = _by_comparing(work, codes, rows, count, weight, shift)
+def find_split(work: Work, column: int, rows: Any, count: int, weight: int) -> tuple[int, int]:
+    """The best offer (0 if the column cannot split the node) and its shift. The node's tallies must be packed."""
+    codes, values = at(work.bag_codes, column * work.draws), at(work.values, 0)
+    best, best_shift, has_missing = 0, EITHER_SIDE, False
+    for shift in range(2):
+        lows, highs = spread(255), spread(0)
+        for i in range(0, count, WIDTH):
+            shifted = gather(codes, rows, i) + shift & 255
+            store(values, i, shifted)
+            lows, highs = minimum(lows, shifted), maximum(highs, shifted)
+        has_missing |= which_at_most(spread(MISSING), highs) != 0
+        if is_small(count, weight):
+            offer = _by_comparing(work, count, weight)
         else:
-            gain, threshold = _by_histogram(work, codes, rows, count, weight, shift)
-        if shift == 0 or gain > best_gain:
-            best_gain, best_threshold, best_shift = gain, int(threshold), shift
-    return best_gain, best_threshold, best_shift if has_missing else EITHER_SIDE
+            offer = _by_histogram(work, count, weight, lowest(lows), highest(highs), has_missing or count > CHUNK)
+        if not has_missing:
+            return offer, EITHER_SIDE
+        if offer > best:
+            best, best_shift = offer, shift
+    return best, best_shift

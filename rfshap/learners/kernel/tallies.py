@@ -1,0 +1,109 @@
+"""A node's rows as tallies, so that one integer addition sums all that a split's gain depends on.
+
+From the low bits up, a tally holds a count of rows, their weight (how often they were drawn), and their excess: the
+weighted distance of their targets from the node's mean, scaled anew in each node to fill the bits that are left.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from rfshap.learners.kernel.lanes import (
+    WIDTH,
+    at,
+    gather,
+    if_at_most,
+    lane_numbers,
+    load,
+    maximum,
+    minimum,
+    spread,
+    step,
+    store,
+    to_float,
+    total,
+    truncate,
+)
+from rfshap.learners.kernel.memory import Work
+
+SHORT = (5, 24)
+"""The bits of the count and of the whole tally, in a node of few rows. The top byte stays free for a code."""
+LONG = (8, 32)
+CHUNK = 240
+"""How many long tallies can be added before a field overflows."""
+
+
+@step
+def is_small(count: int, weight: int) -> bool:
+    """Whether short tallies will do. A count that overflows reads as 0, and all rows on one side is no split either."""
+    return (count <= 1 << SHORT[0]) & (weight < 2 << SHORT[0])
+
+
+@step
+def tallies_of(work: Work, output: int) -> Any:
+    return at(work.tallies, output * work.tallies.shape[1])
+
+
+@step
+def _deviations_of(work: Work, output: int) -> Any:
+    return at(work.deviations, output * work.deviations.shape[1])
+
+
+@step
+def weigh(work: Work, rows: Any, count: int) -> int:
+    """Put the node's mean targets in `work.means`, and return its weight.
+
+    Targets are measured from the first row's, so that equal ones deviate by exactly nothing.
+    """
+    weight = 0
+    for output in range(len(work.means)):
+        targets, sums, weight_sums = at(work.bag_targets, output * work.draws), spread(0.0), spread(0)
+        first = targets[rows[0]]
+        for i in range(0, count, WIDTH):
+            weights = if_at_most(lane_numbers(), count - 1 - i, gather(at(work.bag_weights, 0), rows, i), 0)
+            deviations = gather(targets, rows, i) - first
+            store(at(work.weights, 0), i, weights)
+            store(_deviations_of(work, output), i, deviations)
+            sums += deviations * to_float(weights)
+            weight_sums += weights
+        weight = total(weight_sums)
+        centre = total(sums) / np.float32(weight)
+        at(work.centres, 0)[output], at(work.means, 0)[output] = centre, first + centre
+    return weight
+
+
+@step
+def _excesses(work: Work, output: int, i: int) -> Any:
+    deviations = load(_deviations_of(work, output), i) - at(work.centres, 0)[output]
+    return deviations * to_float(load(at(work.weights, 0), i))
+
+
+@step
+def pack(work: Work, count: int, weight: int) -> bool:
+    """Turn the rows just weighed into tallies, unless their targets are all the same."""
+    reach = np.float32(0)
+    for output in range(len(work.means)):
+        for start in range(0, count, CHUNK):
+            sizes = spread(0.0)
+            for i in range(start, min(start + CHUNK, count), WIDTH):
+                excesses = _excesses(work, output, i)
+                sizes += maximum(excesses, excesses * -1)
+            reach = max(reach, total(sizes))
+    if reach < 1e-30:
+        return False
+    count_bits, bits = SHORT if is_small(count, weight) else LONG
+    scale = np.float32((1 << bits - 2 * count_bits - 2) - 1) / reach
+    for output in range(len(work.means)):
+        for i in range(0, count, WIDTH):
+            weights, excesses = load(at(work.weights, 0), i), truncate(_excesses(work, output, i) * scale)
+            tallies = excesses << 2 * count_bits + 1 | weights << count_bits | minimum(weights, 1)
+            store(tallies_of(work, output), i, tallies & (1 << bits) - 1)
+    return True
+
+
+@step
+def unpack(tallies: Any, layout: tuple[int, int]) -> tuple[Any, Any, Any]:
+    """The counts, weights and excesses."""
+    count_bits, bits = layout
+    excesses = tallies << 32 - bits >> 32 - bits + 2 * count_bits + 1
+    return tallies & (1 << count_bits) - 1, tallies >> count_bits & (2 << count_bits) - 1, excesses
