@@ -124,7 +124,7 @@ def test_a_row_with_too_many_cells_is_not_read_under_the_wrong_names(read, cells
 
 
 def test_unquoted_decimal_commas_between_commas_are_refused(read):
-    with pytest.raises(InputError, match="Row 2 has 4 cells where 2 are expected"):
+    with pytest.raises(InputError, match="Row 2 has 4 cells where the header has 2"):
         read("a,b\n1,5,2,5\n3,5,4,5\n5,5,6,5\n")
 
 
@@ -158,3 +158,23 @@ def test_spaces_separate_columns_but_not_stamps_or_names(read, cells, text, name
     table = read(text)
     assert (list(table.frame), cells(table, "Flow")) == (names, FLOW)
     assert cells(table, table.time)[1] == "2024-03-01 01:00:00"
+
+
+def test_a_preamble_may_have_hundreds_of_lines(read):
+    table = read("".join(f"# channel {line}, calibrated\n" for line in range(300)) + NAMES + DATA * 100)
+    assert (list(table.frame), len(table.frame)) == (["Time", "Flow", "Level"], 600)
+
+
+def test_subtotals_are_left_out_aloud(read, cells):
+    table = read(NAMES + (DATA + "Daily total,18,105\n") * 3)
+    assert cells(table, "Flow") == FLOW * 3
+    assert "3 rows" in table.warnings[0]
+
+
+def test_a_sample_without_results_keeps_its_row(read, cells):
+    assert cells(read("Sample,Cu,Fe\nS1,,\nS2,1.5,2\nS3,,\nS4,2.5,3\nS5,3.5,1\n"), "Cu") == [None, 1.5, None, 2.5, 3.5]
+
+
+@pytest.mark.parametrize("text", ['"a", "b c"\n1.5, "2.5"\n', '# a "b c"\n1.5 2.5\n', "a\tb c\n1.5\t2.5\n"])
+def test_headers_as_scripts_write_them(read, text):
+    assert read(text).frame.to_dict("list") == {"a": [1.5], "b c": [2.5]}

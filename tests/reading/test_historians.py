@@ -132,3 +132,16 @@ def test_two_readings_of_a_tag_at_one_time_are_averaged_aloud(read, cells):
     table = read("Time,Tag,Value\n" + long_rows("{time},{tag},{value}") + f"{HOURS[0]},A,2.5\n")
     assert cells(table, "A") == [2, 2.5, 3.5]
     assert "averaged" in table.warnings[0]
+
+
+def test_quality_columns_of_a_wide_table_judge_their_tags(read):
+    table = read(f"Time,A,A Quality,B,B.Quality\n{HOURS[0]},1.5,Good,2.5,0\n{HOURS[1]},3.5,Bad,4.5,192\n")
+    assert table.frame.drop(columns="Time").fillna(0).to_dict("list") == {"A": [1.5, 0], "B": [0, 4.5]}
+
+
+def test_ignition_keeps_whole_and_fractional_values_in_separate_columns(read, cells):
+    rows = "".join(
+        f"7,{n},,192,{stamp}\n8,,{n}.5,192,{stamp}\n" for n, stamp in enumerate((1711389600000, 1711389660000))
+    )
+    table = read("tagid,intvalue,floatvalue,dataintegrity,t_stamp\n" + rows)
+    assert (cells(table, "7"), cells(table, "8")) == ([0, 1], [0.5, 1.5])

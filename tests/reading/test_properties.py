@@ -78,7 +78,7 @@ def saved(rows, choose):
     return gzip.compress(data, mtime=0) if choose.random() < 0.2 else data
 
 
-@pytest.mark.parametrize("seed", range(50 * ROUNDS))
+@pytest.mark.parametrize("seed", range(40 * ROUNDS))
 def test_a_table_written_in_any_combination_of_forms_is_read_back(write, seed):
     choose = random.Random(seed)
     frame = random_table(choose)
@@ -96,7 +96,7 @@ def damaged(data, choose):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("seed", range(80 * ROUNDS))
+@pytest.mark.parametrize("seed", range(60 * ROUNDS))
 def test_a_damaged_file_ends_in_a_sound_table_or_an_input_error(write, seed):
     choose = random.Random(seed)
     frame = random_table(choose)

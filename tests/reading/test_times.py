@@ -127,3 +127,8 @@ def test_dates_half_converted_by_a_spreadsheet_are_pointed_out(read):
 )
 def test_codes_are_not_taken_for_dates(read, column):
     assert read(table_of(column, "Lot")).time is None
+
+
+def test_a_date_given_once_a_day_holds_for_the_rows_below(read, cells):
+    table = read("Date;Time;x\n25/03/2024;06:00;1\n;14:00;2\n26/03/2024;06:00;3\n;14:00;4\n")
+    assert cells(table, "Date")[1::2] == ["2024-03-25 14:00:00", "2024-03-26 14:00:00"]

@@ -13,6 +13,7 @@ from rfshap.data.reading.grid import Column
 from rfshap.data.reading.historian import Trace, find_traces
 from rfshap.data.reading.log import Log, plural
 from rfshap.data.reading.options import Reading, ReadOptions
+from rfshap.data.reading.quality import apply_qualities
 from rfshap.data.reading.sentinels import Declared, find_sentinels
 from rfshap.data.reading.times import convert_times
 from rfshap.data.table import Table
@@ -25,7 +26,7 @@ def assemble(columns: list[Column], used: ReadOptions, log: Log) -> Reading:
     traces = find_traces(timed.columns, log)
     if traces is None:
         limits.check_shape(len(columns[0].cells), len(columns))
-        columns = _uniquely_named(timed.columns, log)
+        columns = _uniquely_named(apply_qualities(timed.columns, log), log)
     else:
         columns = _uniquely_named([_axis(timed.columns, traces), *(trace.column for trace in traces)], log)
     declared = Declared.of(used.missing, decimal)

@@ -4,13 +4,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rfshap.data.reading.grid import Column, Grid, mask, matches, pick, tidy
+from rfshap.data.reading.grid import Column, Grid, mask, matches, pick, sample, tidy
 from rfshap.data.reading.header import Header
 from rfshap.data.reading.log import Log, plural, shorten
 from rfshap.data.reading.words import SUMMARY, look
 from rfshap.errors import InputError
 
 FOOTER_ROWS = 12
+TOTAL = rf"(?:daily |monthly |shift )?(?:{SUMMARY})(?:[ :.].*)?"
 
 
 def body_columns(grid: Grid, header: Header, log: Log) -> list[Column]:
@@ -58,16 +59,22 @@ def _repeated_headers(grid: Grid, header: Header, cells: list[pa.ChunkedArray]) 
 
 
 def _remarks(first: pa.ChunkedArray, filled: np.ndarray) -> np.ndarray:
-    """Rows led by 'Total' or the like, and rows with nothing but a remark, where such rows are the exception."""
-    remarks = np.zeros(len(filled), bool)
+    """Rows led by 'Total' or the like, and rows that hold nothing but a remark."""
     rows = np.flatnonzero(filled)
-    lone = rows[filled[rows] == 1] if np.median(filled[rows]) > 1 else rows[:0]
-    lone = lone[matches(pick(first, lone), r"(?s)\D.*")]
-    remarks[lone] = [look(cell) == "word" for cell in pick(first, lone).to_pylist()]
-    tail = rows[-FOOTER_ROWS:]
-    totals = tail[matches(pick(first, tail), rf"(?:{SUMMARY})(?:[ :.].*)?")]
-    if len(totals) and not matches(first[: totals[0]][-1000:], rf"(?:{SUMMARY})(?:[ :.].*)?").any():
-        remarks[totals] = True
+    looks = [look(cell) for cell in sample(first, 50).to_pylist()]
+    if 2 * looks.count("word") > len(looks):
+        # Among sample names, a word is no sign of a remark, except below the last full row.
+        rows = rows[-FOOTER_ROWS:]
+        earlier = matches(first[: rows[0]], TOTAL).any()
+        is_total = matches(pick(first, rows), TOTAL) & ~earlier
+        rows = rows[np.logical_and.accumulate((is_total | (filled[rows] == 1))[::-1])[::-1]]
+    else:
+        rows = np.flatnonzero(matches(first, r"(?s)\D.*"))
+    remarks = np.zeros(len(filled), bool)
+    if np.median(filled[filled > 0]) > 1:
+        alone = rows[filled[rows] == 1]
+        remarks[alone] = [look(cell or "") == "word" for cell in pick(first, alone).to_pylist()]
+    remarks[rows] |= matches(pick(first, rows), TOTAL)
     return remarks
 
 
@@ -85,10 +92,11 @@ def _misshapen(
         long |= keep & mask(column.is_valid())
     if long.sum() > max(1, 0.02 * keep.sum()):
         row = int(long.argmax())
+        expected = "most rows have" if header.row is None else "the header has"
         raise InputError(
-            f"Row {header.start + row + 1:,} has {own[row]} cells where {width} are expected, and "
-            f"{plural(int(long.sum()) - 1, 'more row')} also. If numbers or text hold the separator, export again "
-            "with another one. Otherwise choose the separator or the header row."
+            f"Row {header.start + row + 1:,} has {own[row]} cells where {expected} {width}, and {long.sum():,} rows "
+            "have too many. If numbers or text hold the separator, export again with another one. "
+            "Otherwise choose the separator or the header row."
         )
     _leave_out(long, "with more cells than the header", grid, header, log)
     short = keep & (own < max((place + 1 for place, name in enumerate(header.names) if name), default=width))

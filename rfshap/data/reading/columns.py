@@ -55,6 +55,8 @@ def _type_column(column: Column, decimal: str, declared: Declared, log: Log) -> 
 
 
 def _is_numeric(cells: pa.ChunkedArray, numbers: Numbers) -> bool:
+    if not len(numbers.unusual):
+        return True
     texts, codes = distinct(pick(cells, numbers.unusual[np.isnan(numbers.values[numbers.unusual])]))
     is_word = ~matches(texts, STATUS)
     values = numbers.values[~np.isnan(numbers.values)] if len(texts) else numbers.values
@@ -71,10 +73,9 @@ def _is_numeric(cells: pa.ChunkedArray, numbers: Numbers) -> bool:
 def _report_unusual(cells: pa.ChunkedArray, numbers: Numbers, decimal: str, name: str, log: Log) -> None:
     if not len(numbers.unusual):
         return
-    texts, codes = distinct(pick(cells, numbers.unusual))
-    counts = np.bincount(codes)
-    lost = np.bincount(codes, np.isnan(numbers.values[numbers.unusual])) > 0
-    status = matches(texts, STATUS)
+    texts, lost = pick(cells, numbers.unusual), np.isnan(numbers.values[numbers.unusual])
+    spellings = texts.filter(lost).unique()
+    status = mask(pc.is_in(texts, spellings.filter(matches(spellings, STATUS))))
     other = re.escape(OTHER[decimal])
     found = {
         Finding.STATUS: lost & status,
@@ -83,7 +84,7 @@ def _report_unusual(cells: pa.ChunkedArray, numbers: Numbers, decimal: str, name
         Finding.MIXED_MARKS: ~lost & matches(texts, rf"-?\d*{other}(?:\d\d?|\d{{4,}})"),
     }
     for finding, chosen in found.items():
-        log.count(finding, name, counts[chosen].sum(), texts.filter(chosen)[:3].to_pylist())
+        log.count(finding, name, chosen.sum(), texts.filter(chosen).unique()[:3].to_pylist())
 
 
 def _finite(values: np.ndarray, name: str, declared: Declared, log: Log) -> pd.Series:

@@ -39,6 +39,9 @@ def read_text(data: bytes, options: ReadOptions, log: Log) -> tuple[Grid, ReadOp
     if separator == "spaces":
         split = separators.space_splitter(lines)
         data = b"\n".join("\t".join(split(line.decode())).encode() for line in data.splitlines())
+    elif any(re.search(rf'{re.escape(separator)} "[^"{re.escape(separator)}]', line) for line in lines[:20]):
+        # Arrow sees a quotation mark only right after the separator.
+        data = data.replace(f'{separator} "'.encode(), f'{separator}"'.encode())
     grid = _parse(data, separators.character(separator), width)
     if len(grid) <= line_count and b'"' in data:
         _check_quotes(grid, separators.character(separator), width)
@@ -72,7 +75,8 @@ def _first_lines(data: bytes) -> list[str]:
     lines = [text for line in head.replace(b"\0", b"").splitlines() if (text := line.decode(errors="ignore")).strip()]
     if not lines:
         raise InputError("The file is empty. Export the data again.")
-    return lines[:HEAD_ROWS]
+    # Mostly from further down, so that a long preamble does not outvote the table.
+    return lines[:20] + lines[20:2000][-HEAD_ROWS // 2 :]
 
 
 def _parse(data: bytes, delimiter: str, width: int) -> Grid:

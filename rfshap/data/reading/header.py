@@ -2,12 +2,17 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
 
 from rfshap.data.reading.grid import HEAD_ROWS, Grid
 from rfshap.data.reading.log import Log, plural
 from rfshap.data.reading.words import DATE_NAME, FAULT, UNIT, look, says
 from rfshap.errors import InputError
 
+PREAMBLE_ROWS = 1000
+HEAD_CELLS = 100_000
 LOGGER_TITLES = ("TOA5", "TOACI1")
 
 
@@ -49,6 +54,10 @@ class Head:
         words = [place for place in self.values if self.looks[index][place] == "word"]
         return self.count(index, "number", "time") > sum(not self.recurs(index, place) for place in words)
 
+    def is_bare(self, index: int) -> bool:
+        """A sample that has a name but no values yet."""
+        return not self.times and self.count(index, "empty") == len(self.values) and self.used[0] not in self.values
+
     def recurs(self, index: int, place: int) -> bool:
         return any(row[place] == self.rows[index][place] for row in self.rows[index + 1 : index + 20])
 
@@ -64,7 +73,8 @@ class Head:
         row = self.rows[index]
         cells = [row[place] for place in self.used[1:] if row[place] and not row[place].endswith(":")]
         stamps = self.looks[index].count("time")
-        title = row[0] in LOGGER_TITLES or (row[0].endswith(":") and len(cells) < 2)
+        title = row[0] in LOGGER_TITLES or (row[0].endswith(":") and self.looks[index][1:].count("word") < 2)
+        title = title or sum(cell.endswith(":") for cell in row) > 1
         score = 1 + len(cells) + len(set(cells)) - 2 * stamps
         return score / 4 if title or _unit_share(row) > 0.7 else score
 
@@ -78,7 +88,8 @@ def find_header(grid: Grid, given: int | None, log: Log) -> Header:
     if given and given > len(grid):
         raise InputError(f"The header cannot be row {given:,}: there are only {plural(len(grid), 'row')}.")
     top = max(0, (given or 0) - 2)
-    head = Head(grid.rows(top, top + HEAD_ROWS))
+    preamble = 0 if grid.widths is None else int((grid.widths[:PREAMBLE_ROWS] < np.median(grid.widths)).sum())
+    head = Head(grid.rows(top, top + min(HEAD_ROWS, HEAD_CELLS // max(1, len(grid.columns))) + 2 * preamble))
     if not head.filled:
         raise InputError("There is no table at the top of this file or sheet. Choose the sheet or the header row.")
     row = _names_row(head) if given is None else given - 1 - top if given else None
@@ -88,13 +99,19 @@ def find_header(grid: Grid, given: int | None, log: Log) -> Header:
         log.notes.append("There is no header, so the columns are numbered." + _skipped(start, "above the data"))
         return Header(None, start, blank, blank, blank)
     below = [index for index in head.filled if index > row]
-    start = next((index for index in below if head.is_data(index)), row + 1) if head.values else row + 1
+    start = (
+        next((index for index in below if head.is_data(index) or head.is_bare(index)), row + 1)
+        if head.values
+        else row + 1
+    )
     extra = [index for index in below if index < start]
     units = _units_row(head, extra)
+    if units is None and row and _unit_share(head.rows[row - 1]) > 0.7:
+        units = row - 1
     log.notes.append(
         f"Names are from row {top + row + 1}{'' if units is None else f', units from row {top + units + 1}'}."
-        + _skipped(top + sum(index < row for index in head.filled), "above the names")
-        + _skipped(len(extra) - (units is not None), "between the names and the data")
+        + _skipped(top + sum(index < row and index != units for index in head.filled), "above the names")
+        + _skipped(len(extra) - (units in extra), "between the names and the data")
     )
     return Header(
         top + row,
@@ -161,8 +178,15 @@ def _best_names(head: Head, candidates: list[int]) -> int:
     # A gap parts a preamble from the table, and the name of a time column is a giveaway.
     gaps = [index for index in range(good[-1]) if index not in head.filled]
     good = [index for index in good if not gaps or index > gaps[-1]]
+    # Of two full rows, one that repeats itself holds headings such as Feed, Feed, Product.
+    if len(good) > 1 and _repeats(head.rows[good[0]]) and not head.times:
+        return good[1]
     timed = [index for index in good if head.times and says(head.rows[index][head.times[0]], DATE_NAME)]
     return (timed or good)[0]
+
+
+def _repeats(row: list[str]) -> bool:
+    return any(cell and cell == following for cell, following in pairwise(row))
 
 
 def _unit_share(row: list[str]) -> float:
@@ -175,6 +199,7 @@ def _unit_share(row: list[str]) -> float:
 
 
 def _units_row(head: Head, extra: list[int]) -> int | None:
+    extra = [index for index in extra if 2 * head.count(index, "number") < len(head.values)]
     if not extra:
         return None
     best = max(extra, key=lambda index: _unit_share(head.rows[index]))

@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 
 from rfshap.data.reading import limits
 from rfshap.data.reading.grid import Column, distinct, mask, matches, sample
-from rfshap.data.reading.log import Finding, Log, plural
-from rfshap.data.reading.quality import bad_quality, quality_column
+from rfshap.data.reading.log import Log, plural
+from rfshap.data.reading.quality import bad_quality, quality_column, without_bad
 from rfshap.data.reading.words import look, says
 from rfshap.errors import listing
 
@@ -21,7 +21,11 @@ TAG_NAMES = (
 )
 VALUE_NAME = r"(?:.*[ _.]|var|v|float|int)?(?:value[sy]?|val|wert|valor|valeur)|reading|result|messwert"
 UNIT_NAME = r"(?:eng\w*[ _]?)?units?|uom|einheit"
-BOOKKEEPING = r".*(?:quality|status|valid|time|milli|index|flag|marker|resolution|value|level).*|ww.*|q|.*id|ms|no\.?|"
+BOOKKEEPING = (
+    r".*(?:quality|status|valid|time|milli|index|flag|marker|resolution|value|limit).*"
+    r"|(?:min|max)(?:imum| ?eu|raw)?|low|high|span|ww.*|q|(?:.*[ _]|tag)?id|ms|no\.?|"
+)
+TYPED_VALUE = r"(?:v|int|float|string)value"
 TIME_WORDS = r"(?:date[ _/]?time|time[ _]?stamp|t_stamp|time|date|zeit|ts|x)(?:[ ._]?\(?\d+\)?)?"
 VALUE_WORDS = r"(?:value[sy]?|wert)(?:[ ._]?\(?\d+\)?)?"
 SYSTEM_ROW = r"\$RT_\w+\$"
@@ -42,8 +46,8 @@ def _paired(columns: list[Column], log: Log) -> list[Trace] | None:
     starts = [place for place, column in enumerate(columns) if column.is_time]
     if not starts or starts[0] > 0:
         return None
-    # A tag without readings has nothing in its time column either.
     groups = [columns[start:stop] for start, stop in zip(starts, [*starts[1:], len(columns)], strict=True)]
+    # A tag without readings has no times either, so its columns trail the tag before it.
     unread = [column for group in groups for column in group[2:] if _is_unread(column)]
     groups = [[column for column in group if column not in unread] for group in groups]
     if any(len(group) != 2 + bool(quality_column(group[2:])) for group in groups):
@@ -59,7 +63,7 @@ def _paired(columns: list[Column], log: Log) -> list[Trace] | None:
         value = replace(value, name=name, unit=value.unit or time.unit)
         rows = mask(pc.or_(time.cells.is_valid(), value.cells.is_valid()))
         if quality:
-            value = _without_bad(value, *bad_quality(quality[0], log), log)
+            value = without_bad(value, *bad_quality(quality[0], log), log)
         traces.append(Trace(replace(value, cells=value.cells.filter(rows)), np.array(time.cells)[rows]))
     return traces
 
@@ -94,8 +98,11 @@ def _long(columns: list[Column], log: Log) -> list[Trace] | None:
     if found is None:
         return None
     tag, value = found
-    traces = _split_by_tag(time, tag, value, quality, unit, log)
-    unused = [column.label for column in columns if column not in (time, tag, value, quality, unit)]
+    # Some historians have a value column for each data type.
+    typed = [column for column in rest if says(column.name, TYPED_VALUE) and column.is_text and value.is_text]
+    merged = replace(value, cells=pc.coalesce(value.cells, *(column.cells for column in typed)))
+    traces = _split_by_tag(time, tag, merged, quality, unit, log)
+    unused = [column.label for column in columns if column not in (time, tag, value, quality, unit, *typed)]
     log.notes.append(
         f"This is a long table: the readings in '{value.label}' became a column for each of "
         f"{plural(len(traces), 'tag')} in '{tag.label}'." + (f" Not used: {listing(unused)}." if unused else "")
@@ -146,11 +153,6 @@ def _split_by_tag(
         own_unit = "".join(units[rows].drop_null()[:1].to_pylist()) if units else ""
         column = Column(names[code].as_py(), cells[rows], int(code), own_unit)
         if judged:
-            column = _without_bad(column, judged[0][rows], judged[1][rows], log)
+            column = without_bad(column, judged[0][rows], judged[1][rows], log)
         traces.append(Trace(column, times[rows]))
     return traces
-
-
-def _without_bad(column: Column, bad: np.ndarray, qualities: np.ndarray, log: Log) -> Column:
-    log.count(Finding.BAD_QUALITY, column.label, bad.sum(), qualities[bad][:100])
-    return replace(column, cells=pc.if_else(bad, None, column.cells)) if bad.any() else column

@@ -14,15 +14,17 @@ PLAIN = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
 LIMIT = r"[<>≤≥]=?\s*"
 WITH_UNIT = r"^(?P<number>.*\d)(?P<unit> ?[%°€][CF]?| [a-zA-Zµ][\w/³²%]{0,7})$|^[-+]?(?P<currency>[$€£])"
 SPELLINGS = (
-    (rf"^(?:{LIMIT}|')", ""),
-    (r'^="(.*)"$', r"\1"),
-    (r"[−–]", "-"),
-    (r"\s*[%€]$", ""),
-    (r"^([-+(]?)[$€£]\s*", r"\1"),
-    (r"^\((.*)\)$|^(.*\d)-$", r"-\1\2"),
-    (r"[ '’](\d{3})", r"\1"),
-    (r"(\d)[dD]([-+]\d)", r"\1e\2"),
+    ("<>≤≥'", rf"^(?:{LIMIT}|')", ""),
+    ("=", r'^="(.*)"$', r"\1"),
+    ("−–", r"[−–]", "-"),
+    ("%€", r"\s*[%€]$", ""),
+    ("$€£", r"^([-+(]?)[$€£]\s*", r"\1"),
+    ("(", r"^\((.*)\)$", r"-\1"),
+    ("-", r"^([\d.,' ]+)-$", r"-\1"),
+    (" '’", r"[ '’](\d{3})", r"\1"),
+    ("dD", r"(\d)[dD]([-+]\d)", r"\1e\2"),
 )
+"""Characters that give a spelling away, its pattern, and the plain form."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +45,8 @@ def parse_numbers(cells: pa.ChunkedArray, decimal: str) -> Numbers:
     texts, codes = distinct(pick(cells, unusual))
     unit = _shared_unit(texts)
     if unit:
-        texts = pc.replace_substring_regex(texts, rf"(\d) ?{re.escape(unit)}$", r"\1")
+        bare = pc.utf8_rtrim_whitespace(pc.utf8_slice_codeunits(texts, 0, -len(unit)))
+        texts = pc.if_else(pc.ends_with(texts, unit), bare, texts)
     values[unusual] = _spelt(texts, decimal)[codes]
     return Numbers(values, unusual, unit)
 
@@ -80,12 +83,15 @@ def _shared_unit(texts: pa.Array) -> str:
 
 
 def _spelt(texts: pa.Array, decimal: str) -> np.ndarray:
-    texts = pc.utf8_normalize(texts, "NFKC")
-    for pattern, plain in SPELLINGS:
-        texts = pc.replace_substring_regex(texts, pattern, plain)
+    if not pc.all(pc.string_is_ascii(texts)).as_py():
+        texts = pc.utf8_normalize(texts, "NFKC")
+    written = raw(texts)[0].tobytes()
+    for signs, pattern, plain in SPELLINGS:
+        if any(sign.encode() in written for sign in signs):
+            texts = pc.replace_substring_regex(texts, pattern, plain)
     other = OTHER[decimal]
-    whole = rf"{grouped(other)}|[1-9]\d?(?:{re.escape(other)}\d\d)+{re.escape(other)}\d{{3}}"
-    thousands = matches(texts, rf"[-+]?(?:{whole})(?:{re.escape(decimal)}\d*)?")
-    texts = pc.if_else(thousands, pc.replace_substring(texts, other, ""), texts)
-    texts = pc.replace_substring(texts, ",", ".")
-    return np.array(pc.if_else(matches(texts, PLAIN), texts, None).cast(pa.float64()))
+    if other.encode() in written:
+        whole = rf"{grouped(other)}|[1-9]\d?(?:{re.escape(other)}\d\d)+{re.escape(other)}\d{{3}}"
+        thousands = matches(texts, rf"[-+]?(?:{whole})(?:{re.escape(decimal)}\d*)?")
+        texts = pc.if_else(thousands, pc.replace_substring(texts, other, ""), texts)
+    return _cast(pc.replace_substring(texts, ",", "."))

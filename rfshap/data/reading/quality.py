@@ -1,10 +1,15 @@
 """Which readings a historian's quality column marks as bad."""
 
+import re
+from dataclasses import replace
+from itertools import pairwise
+
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from rfshap.data.reading.grid import Column, distinct, matches
-from rfshap.data.reading.log import Log
+from rfshap.data.reading.log import Finding, Log
 from rfshap.data.reading.numbers import parse_numbers
 from rfshap.data.reading.words import GOOD, STATUS, says
 
@@ -12,7 +17,7 @@ VALIDITY = r"valid(?:ity)?|(?:is_?)?good"
 NAMES = (
     VALIDITY,
     r"opc_?quality",
-    r"(?:.*[ _.])?(?:quality|qualität|qual)(?: ?code)?",
+    r"(?:.*[ _.])?(?:quality|qualität|qual)(?: ?code)?|dataintegrity",
     r"(?:.*[ _.])?q?status(?: ?code)?|q|flag|questionable",
 )
 """In order of preference."""
@@ -36,6 +41,26 @@ def bad_quality(quality: Column, log: Log) -> tuple[np.ndarray, np.ndarray]:
         if not good.any():
             good = ~matches(texts, f"{STATUS}|false|no|(?:uncertain|error|stale|suspect).*")
     return ~np.append(good, True)[codes], np.array([*texts.to_pylist(), ""], dtype=object)[codes]
+
+
+def without_bad(column: Column, bad: np.ndarray, qualities: np.ndarray, log: Log) -> Column:
+    log.count(Finding.BAD_QUALITY, column.label, bad.sum(), qualities[bad][:100])
+    return replace(column, cells=pc.if_else(bad, None, column.cells)) if bad.any() else column
+
+
+def apply_qualities(columns: list[Column], log: Log) -> list[Column]:
+    """In a wide table, 'A Quality' after 'A' judges it. One such column alone may be a product's grade."""
+    judges = {
+        tag: quality
+        for tag, quality in pairwise(columns)
+        if says(quality.name, rf"(?:{re.escape(re.sub(r'(?i)[ _.]value$', '', tag.name))}[ _.:-]*)?quality")
+        and matches(quality.as_text()[:1000], "good.*|192").any()
+    }
+    if len(judges) < 2:
+        return columns
+    log.notes.append("Each quality column was applied to the tag before it, and then left out.")
+    tags = [column for column in columns if column not in judges.values()]
+    return [without_bad(tag, *bad_quality(judges[tag], log), log) if tag in judges else tag for tag in tags]
 
 
 def _good_codes(codes: np.ndarray, counts: np.ndarray, name: str, log: Log) -> np.ndarray:

@@ -141,6 +141,7 @@ def _whole(texts: pa.Array, otherwise: int = 0) -> np.ndarray:
 
 
 def _month(texts: pa.Array) -> np.ndarray:
-    names = ["^(?:" + month.replace(" ", "|") + ")" for month in MONTHS]
-    found = [mask(pc.match_substring_regex(texts, name, ignore_case=True)) for name in names]
-    return np.select(found, range(1, 13), 0)
+    names = pa.array([name for month in MONTHS for name in month.split()])
+    numbers = pa.array([number for number, month in enumerate(MONTHS, 1) for _ in month.split()])
+    found = (pc.index_in(pc.utf8_slice_codeunits(pc.utf8_lower(texts), 0, letters), names) for letters in (4, 3))
+    return np.array(numbers.take(pc.coalesce(*found)).fill_null(0))

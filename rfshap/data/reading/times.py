@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from rfshap.data.reading.grid import Column, distinct, matches, sample
 from rfshap.data.reading.log import Finding, Log
@@ -38,8 +39,10 @@ def convert_times(columns: list[Column], given: str | None, decimal: str, log: L
 def _holds_dates(column: Column) -> bool:
     some = sample(column.cells, 100)
     some = some.filter(~matches(some, STATUS))
-    numeric = matches(some, r"[-+]?[\d,]*\.?\d*(?:e[-+]?\d+)?")
-    if not len(some) or (numeric.mean() > 0.5 and not says(column.name, DATE_NAME)):
+    if not len(some):
+        return False
+    numeric = matches(some, r"[-+]?(?:[\d,]*\.?\d*|[\d. ]*,\d+)(?:e[-+]?\d+)?|\D*")
+    if numeric.mean() > 0.5 and not says(column.name, DATE_NAME):
         return False
     stamps = parse_stamps(some)
     return bool(np.any([~np.isnat(stamps.times(order)) for order in DATE_ORDERS], axis=0).mean() >= 0.7)
@@ -110,20 +113,36 @@ def _with_clocks(columns: list[Column], log: Log) -> list[Column]:
         if not date.is_time or (np.array(date.cells.drop_null()).astype(np.int64) % DAY).any():
             continue
         beside = [columns[place + step] for step in (1, -1, 2, 3) if 0 <= place + step < len(columns)]
-        clock = next((other for other in beside if other.position in joined and _holds_clocks(other)), None)
+        clock = next((other for other in beside if other.position in joined and _holds_clocks(other, date)), None)
         if clock is not None:
-            joined[date.position] = date.with_times(_at_clock(np.array(date.cells), clock, log))
+            joined[date.position] = date.with_times(_at_clock(_every_date(date, log), clock, log))
             del joined[clock.position]
             log.notes.append(f"The clock times in '{clock.label}' were added to the dates in '{date.label}'.")
     return list(joined.values())
 
 
-def _holds_clocks(column: Column) -> bool:
-    if column.is_time or says(column.name, DURATION_NAME) or not len(some := sample(column.as_text())):
+def _holds_clocks(column: Column, date: Column) -> bool:
+    """A duration looks like a clock time, so the name must tell, or each date must come several times."""
+    named = not column.name or says(column.name, f"{DATE_NAME}|{HOUR_NAME}|clock|start")
+    if (
+        column.is_time
+        or says(column.name, DURATION_NAME)
+        or not (named or 2 * len(date.cells.unique()) <= len(date.cells))
+    ):
+        return False
+    if not len(some := sample(column.as_text())):
         return False
     hours = says(column.name, HOUR_NAME) and matches(some, r"[01]?\d|2[0-4]").all()
     dotted = says(column.name, "time|zeit|uhrzeit|hora|heure") and matches(some, r"[012]?\d\.[0-5]\d").all()
     return bool(hours or dotted or (matches(some, CLOCK_ALONE) & ~np.isnan(parse_clocks(some)[0])).mean() >= 0.9)
+
+
+def _every_date(date: Column, log: Log) -> np.ndarray:
+    """A log sheet gives the date only in each day's first row."""
+    if date.cells.null_count < 0.4 * len(date.cells):
+        return np.array(date.cells)
+    log.notes.append(f"Rows without a date in '{date.label}' took the date above them.")
+    return np.array(pc.fill_null_forward(date.cells))
 
 
 def _at_clock(dates: np.ndarray, clock: Column, log: Log) -> np.ndarray:

@@ -4,7 +4,7 @@ import re
 from typing import Literal
 
 FAULT = (
-    r"#[a-z/ .0]+[!?]?|#+|-?nan|n/a|n\.a\.?|<na>|nat|\(?null\)?|\\n|\?+|\*{3,}|-{2,}|[-+]?inf(?:inity)?|-?1\.#\w+"
+    r"#(?:n/?[adv]|[\w/¡¿]+[!?])|#+|-?nan|n/a|n\.a\.?|<na>|nat|\(?null\)?|\\n|\?+|\*{3,}|-{2,}|[-+]?inf(?:inity)?|-?1\.#\w+"
     r"|\[-?\d+\].*|bad[ _]\w.*|i/o timeout|no (?:good )?(?:data|sample|result|value|reading).*|scan off|calc \w+"
     r"|comm(?:s|unication)?[ _]?(?:fail|error|loss)\w*|pt created|intf shut|arc off-?line|(?:over|under) ?range"
     r"|out of (?:serv|range)\w*|not connect\w*|tag not found|invalid data|unit down|inp outrange|resize to show.*"
