@@ -59,11 +59,11 @@ def _draw_bag(work: Work, seed: int) -> int:
     count = 0
     for row in range(total):
         if drawn[row]:
-            at(work.bag_weights, 0)[count], drawn[count] = drawn[row], row
+            for output in range(len(work.targets)):
+                pair = at(work.bag_targets, 2 * (output * work.draws + count))
+                pair[0], pair[1] = at(work.targets, output * total)[row], drawn[row]
+            drawn[count] = row
             count += 1
-    for output in range(len(work.targets)):
-        for i in range(count):
-            at(work.bag_targets, output * work.draws)[i] = at(work.targets, output * total)[drawn[i]]
     for column in range(len(work.codes)):
         for i in range(count):
             at(work.bag_codes, column * work.draws)[i] = at(work.codes, column * total)[drawn[i]]
@@ -122,31 +122,43 @@ def _order_columns(work: Work, node: Node) -> int:
 
 
 @step
-def _choose_splits(work: Work, node: Node, weight: int) -> None:
+def _takes(work: Work, node: Node, i: int, column: int) -> int:
+    """1 if the column is a candidate of the node's coalition i. Past `mtry`, it looks on until it finds a split."""
+    member = at(work.members, at(work.coalitions, node.first_coalition)[i] * len(work.codes))[column]
+    return member & ((at(work.wanted, 0)[i] > 0) | (at(work.choices, 0)[i] == 0))
+
+
+@step
+def _anyone_takes(work: Work, node: Node, column: int) -> bool:
+    i = 0
+    while i < node.coalitions and not _takes(work, node, i, column):
+        i += 1
+    return i < node.coalitions
+
+
+@step
+def _choose_splits(work: Work, node: Node, weight: float) -> None:
     """Set each coalition's choice to 0, or to its best split as one number: gain, earliness, threshold and shift."""
-    coalitions, columns = at(work.coalitions, node.first_coalition), len(work.codes)
-    wanted, choices = at(work.wanted, 0), at(work.choices, 0)
-    for i in range(node.coalitions):
-        wanted[i], choices[i] = work.mtry, 0
+    wanted, choices, alone = at(work.wanted, 0), at(work.choices, 0), node.coalitions == 1
+    choices[0] = 0
+    if not alone:
+        for i in range(node.coalitions):
+            wanted[i], choices[i] = work.mtry, 0
     for place in range(_order_columns(work, node)):
         column = at(work.held, 0)[place]
-        members, asked, looking = at(work.members, column), False, False
-        for i in range(node.coalitions):
-            open_to_more = (wanted[i] > 0) | (choices[i] == 0)
-            looking |= open_to_more
-            if open_to_more & members[coalitions[i] * columns]:
-                asked = True
-                break
-        if not looking:
-            break
-        if not asked:
+        if not (alone or _anyone_takes(work, node, column)):
             continue
         offer, shift = find_split(work, column, at(work.lists, node.first_row), node.rows, weight)
-        split = (offer >> 8 << 40 | columns - place << 10 | (~offer & 255) << 2 | shift) * (offer > 0)
-        for i in range(node.coalitions):
-            takes = members[coalitions[i] * columns] & ((wanted[i] > 0) | (choices[i] == 0))
-            wanted[i] -= takes
-            choices[i] = max(choices[i], split * takes)
+        split = (offer >> 8 << 40 | len(work.codes) - place << 10 | (~offer & 255) << 2 | shift) * (offer > 0)
+        if alone:
+            choices[0] = max(choices[0], split)
+            if place + 1 >= work.mtry and choices[0]:
+                break
+        else:
+            for i in range(node.coalitions):
+                takes = _takes(work, node, i, column)
+                wanted[i] -= takes
+                choices[i] = max(choices[i], split * takes)
 
 
 @step
@@ -181,15 +193,15 @@ def _expand(work: Work, node: Node, side: int, pending: int) -> int:
 def _divide(work: Work, node: Node, column: int, split: int) -> tuple[Node, Node]:
     """Send the node's training and test rows down one level."""
     depth, path, first_row, rows, first_test, tests, group, size, to_rows = node
-    to_tests = to_rows + 2 * (rows + WIDTH)
-    free = to_tests + 2 * (tests + WIDTH)
+    to_tests = to_rows + rows + 2 * WIDTH
+    free = to_tests + tests + 2 * WIDTH
     codes, threshold, shift = at(work.bag_codes, column * work.draws), split >> 2 & 255, split & 3
     left_rows, below, above = partition(work, codes, first_row, rows, to_rows, threshold, shift & 1)
     threshold, shift = rule_for_tests(below, above, shift, 2 * left_rows > rows)
     codes = at(work.test_codes, column * work.test_codes.shape[1])
     left_tests = partition(work, codes, first_test, tests, to_tests, threshold, shift)[0]
     left = Node(depth + 1, _mix(path, 0), to_rows, left_rows, to_tests, left_tests, group, size, free)
-    to_rows, to_tests = to_rows + rows + WIDTH, to_tests + tests + WIDTH
+    to_rows, to_tests = to_rows + left_rows + WIDTH, to_tests + left_tests + WIDTH
     right = Node(depth + 1, _mix(path, 1), to_rows, rows - left_rows, to_tests, tests - left_tests, group, size, free)
     return left, right
 

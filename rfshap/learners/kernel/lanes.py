@@ -70,8 +70,8 @@ def _on_lanes(emit: Callable[..., Any], *kinds: Lanes) -> Callable[..., Any]:
     return lower
 
 
-def _at_most(builder: Any, a: Any, b: Any) -> Any:
-    return (builder.fcmp_ordered if _is_float(a) else builder.icmp_signed)("<=", a, b)
+def _compare(builder: Any, relation: str, a: Any, b: Any) -> Any:
+    return (builder.fcmp_ordered if _is_float(a) else builder.icmp_signed)(relation, a, b)
 
 
 def _add(builder: Any, a: Any, b: Any) -> Any:
@@ -79,11 +79,11 @@ def _add(builder: Any, a: Any, b: Any) -> Any:
 
 
 def _minimum(builder: Any, a: Any, b: Any) -> Any:
-    return builder.select(_at_most(builder, a, b), a, b)
+    return builder.select(_compare(builder, "<", a, b), a, b)
 
 
 def _maximum(builder: Any, a: Any, b: Any) -> Any:
-    return builder.select(_at_most(builder, a, b), b, a)
+    return builder.select(_compare(builder, ">", a, b), a, b)
 
 
 def _define(operation: Any, instructions: dict[Lanes, Any]) -> None:
@@ -150,7 +150,7 @@ def if_at_most(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     """`then if a <= b else otherwise`, lane by lane."""
 
     def emit(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
-        return builder.select(_at_most(builder, a, b), then, otherwise)
+        return builder.select(_compare(builder, "<=", a, b), then, otherwise)
 
     return then(a, b, then, otherwise), _on_lanes(emit, a, a, then, then)
 
@@ -160,7 +160,7 @@ def which_at_most(_: Any, a: Any, b: Any) -> Any:
     """A number with one bit per lane, set where `a <= b`."""
 
     def emit(builder: Any, a: Any, b: Any) -> Any:
-        return builder.zext(builder.bitcast(_at_most(builder, a, b), ir.IntType(WIDTH)), ir.IntType(64))
+        return builder.zext(builder.bitcast(_compare(builder, "<=", a, b), ir.IntType(WIDTH)), ir.IntType(64))
 
     return types.int64(a, b), _on_lanes(emit, a, a)
 
@@ -212,33 +212,56 @@ def store(_: Any, pointer: Any, offset: Any, lanes: Any) -> Any:
     return types.void(pointer, types.intp, _lanes_for(pointer)), emit
 
 
+def _gather(builder: Any, pointer: Any, rows: Any, offset: Any) -> Any:
+    rows, vector = builder.gep(rows, [offset]), ir.VectorType(pointer.type.pointee, WIDTH)(None)
+    for lane in map(_INDEX, range(WIDTH)):
+        row = builder.zext(builder.load(builder.gep(rows, [lane])), ir.IntType(64))
+        vector = builder.insert_element(vector, builder.load(builder.gep(pointer, [row])), lane)
+    return vector
+
+
 @_operation
-def gather(_: Any, pointer: Any, rows: Any, offset: Any) -> Any:
-    """`pointer[rows[offset + lane]]`, from floats or bytes."""
+def gather_bytes(_: Any, pointer: Any, rows: Any, offset: Any) -> Any:
+    """`pointer[rows[offset + lane]]`."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        pointer, rows = values[0], builder.gep(values[1], [values[2]])
-        vector = ir.VectorType(pointer.type.pointee, WIDTH)(None)
-        for lane in map(_INDEX, range(WIDTH)):
-            row = builder.zext(builder.load(builder.gep(rows, [lane])), ir.IntType(64))
-            vector = builder.insert_element(vector, builder.load(builder.gep(pointer, [row])), lane)
-        return vector if _is_float(vector) else builder.zext(vector, ir.VectorType(_INDEX, WIDTH))
+        return builder.zext(_gather(builder, *values), ir.VectorType(_INDEX, WIDTH))
 
-    return _lanes_for(pointer)(pointer, rows, types.intp), emit
+    return _INTS(pointer, rows, types.intp), emit
 
 
 @_operation
-def copy_in_order(_: Any, target: Any, target_offset: Any, source: Any, source_offset: Any, order: Any) -> Any:
-    """Copy `HALF` integers, from the places that the hexadecimal digits of `order` give, last digit first."""
+def gather_pairs(_: Any, pointer: Any, rows: Any, offset: Any) -> Any:
+    """The same from an array with two floats to a row: the first of each, and the second."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pairs = _gather(builder, builder.bitcast(values[0], ir.DoubleType().as_pointer()), *values[1:])
+        floats = builder.bitcast(pairs, ir.VectorType(ir.FloatType(), 2 * WIDTH))
+        fields = [_shuffle(builder, floats, range(field, 2 * WIDTH, 2)) for field in range(2)]
+        return context.make_tuple(builder, signature.return_type, fields)
+
+    return types.UniTuple(_FLOATS, 2)(pointer, rows, types.intp), emit
+
+
+@_operation
+def copy_in_order(_: Any, source: Any, offset: Any, order: Any, target: Any, places: Any) -> Any:
+    """Reorder `HALF` integers, and write them at two places. Lane k comes from hexadecimal digit k of `order`."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        moved = given = builder.load(_address(builder, *values[2:4], HALF), align=4)
-        order = builder.insert_element(given, values[4], _INDEX(0))
-        order = builder.shuffle_vector(order, order, given.type(None))
+        source, offset, order, target, places = values
+        moved = given = builder.load(_address(builder, source, offset, HALF), align=4)
+        # LLVM makes one shuffle of this only if the order is computed as a vector, not if it is loaded as one.
+        order = builder.shuffle_vector(builder.insert_element(given, order, _INDEX(0)), given, given.type(None))
         order = builder.and_(builder.lshr(order, given.type([4 * lane for lane in range(HALF)])), given.type(HALF - 1))
         for lane in map(_INDEX, range(HALF)):
             value = builder.extract_element(given, builder.extract_element(order, lane))
             moved = builder.insert_element(moved, value, lane)
-        builder.store(moved, _address(builder, *values[:2], HALF), align=4)
+        for place in range(2):
+            builder.store(moved, _address(builder, target, builder.extract_value(places, place), HALF), align=4)
 
-    return types.void(target, types.intp, source, types.intp, types.int32), emit
+    return types.void(source, types.intp, types.int32, target, types.UniTuple(types.intp, 2)), emit
+
+
+@_operation
+def count_bits(_: Any, number: Any) -> Any:
+    return types.int64(types.int64), lambda _, builder, __, values: builder.ctpop(values[0])

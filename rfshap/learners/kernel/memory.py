@@ -12,7 +12,13 @@ ORDERS = 64
 TASK_FIELDS = 11
 BINS = 256
 
-_MASK_BITS = np.arange(2**HALF)[:, None] >> np.arange(HALF) & 1
+_SORTINGS = np.array(
+    [
+        np.argsort([HALF - lane if go_right >> lane & 1 else 0 for lane in range(HALF)], stable=True)
+        @ 16 ** np.arange(HALF)
+        for go_right in range(2**HALF)
+    ]
+).astype(np.int32)
 
 
 class Work(NamedTuple):
@@ -20,8 +26,7 @@ class Work(NamedTuple):
     targets: np.ndarray  # (outputs, training rows)
     test_codes: np.ndarray  # (columns, test rows)
     members: np.ndarray  # (coalitions, columns), 0 or 1
-    set_bits: np.ndarray  # for each byte, the places of its set bits as hexadecimal digits
-    bit_counts: np.ndarray
+    sortings: np.ndarray  # for each set of rows that go right, an order: the others, then these reversed
     draws: int
     mtry: int
     min_leaf: int
@@ -33,12 +38,11 @@ class Work(NamedTuple):
     # The tree in hand: its distinct rows, and how often each was drawn.
     drawn: np.ndarray
     bag_codes: np.ndarray
-    bag_targets: np.ndarray
-    bag_weights: np.ndarray
+    bag_targets: np.ndarray  # (outputs, rows, 2): the target, then the weight
     orders: np.ndarray
 
     # The nodes from the root to the one in hand, and their siblings.
-    lists: np.ndarray  # a stack of lists of rows, each followed by `WIDTH` copies of its first
+    lists: np.ndarray  # a stack of lists of rows, each padded with `WIDTH` copies of one of its rows
     coalitions: np.ndarray  # a line for each depth and side
     tasks: np.ndarray
 
@@ -76,8 +80,7 @@ def allocate(codes: np.ndarray, targets: np.ndarray, test_codes: np.ndarray, mem
         targets=targets,
         test_codes=test_codes,
         members=members,
-        set_bits=(np.argsort(-_MASK_BITS, stable=True) @ 16 ** np.arange(HALF)).astype(np.int32),
-        bit_counts=_MASK_BITS.sum(axis=1).astype(np.uint8),
+        sortings=_SORTINGS,
         draws=draws,
         mtry=mtry,
         min_leaf=min_leaf,
@@ -85,15 +88,14 @@ def allocate(codes: np.ndarray, targets: np.ndarray, test_codes: np.ndarray, mem
         squares=np.zeros(coalitions),
         drawn=np.empty(codes.shape[1], np.int32),
         bag_codes=np.empty((columns, draws), np.uint8),
-        bag_targets=np.empty((outputs, draws), np.float32),
-        bag_weights=np.empty(draws, np.uint8),
+        bag_targets=np.empty((outputs, draws, 2), np.float32),
         orders=np.empty((ORDERS, 2 * columns), np.int32),
-        lists=np.empty((2 * MAX_DEPTH + 1) * (draws + tests + 2 * WIDTH), np.uint32),
+        lists=np.empty((MAX_DEPTH + 1) * (draws + tests + 4 * WIDTH), np.uint32),
         coalitions=np.empty((2 * MAX_DEPTH + 3, coalitions), np.uint32),
         tasks=np.empty((2 * MAX_DEPTH * columns, TASK_FIELDS), np.int64),
         means=np.empty(outputs, np.float32),
         centres=np.empty(outputs, np.float32),
-        weights=_aligned(np.int32, 1, draws),
+        weights=_aligned(np.float32, 1, draws),
         deviations=_aligned(np.float32, outputs, draws),
         tallies=_aligned(np.int32, outputs, draws),
         held=np.empty(columns, np.int32),

@@ -8,9 +8,9 @@ from rfshap.learners.kernel.lanes import (
     WIDTH,
     at,
     copy_in_order,
-    gather,
+    count_bits,
+    gather_bytes,
     highest,
-    if_at_most,
     lowest,
     maximum,
     minimum,
@@ -24,35 +24,31 @@ from rfshap.learners.kernel.splitting import EITHER_SIDE
 
 
 @step
-def _append(work: Work, target: Any, length: int, source: Any, offset: int, chosen: int) -> int:
-    """Add the rows whose bits are set to a list, and return its new length. What follows the list is overwritten."""
-    for half in (0, HALF):
-        mask = chosen >> half & 255
-        copy_in_order(target, length, source, offset + half, at(work.set_bits, 0)[mask])
-        length += at(work.bit_counts, 0)[mask]
-    return length
-
-
-@step
 def partition(
     work: Work, codes: Any, first: int, count: int, free: int, threshold: int, shift: int
 ) -> tuple[int, int, int]:
-    """List the left rows at `free`, and the right rows `count + WIDTH` further on.
+    """List the left rows at `free`, and the right rows after their padding: `count + 2 * WIDTH` places in all.
 
-    Return the number on the left, and the nearest shifted codes on the left and right.
+    Return the number on the left, and the nearest shifted codes on the left and on the right.
+
+    Rows are sorted eight at a time, left before right, and all eight are written to both lists. The left list grows
+    upwards and the right one downwards, so the rows that do not belong are overwritten next.
     """
-    source, left, right = at(work.lists, first), at(work.lists, free), at(work.lists, free + count + WIDTH)
-    lefts, rights, below, above = 0, 0, spread(0), spread(255)
+    lists, source, end = at(work.lists, 0), at(work.lists, first), free + count + WIDTH
+    lefts, sides, nearest_left, nearest_right = 0, 0, spread(0), spread(255)
     for i in range(0, count, WIDTH):
-        shifted = gather(codes, source, i) + shift & 255
-        goes_left, real = which_at_most(shifted, threshold), (1 << min(count - i, WIDTH)) - 1
-        lefts = _append(work, left, lefts, source, i, real & goes_left)
-        rights = _append(work, right, rights, source, i, real & ~goes_left)
-        below = maximum(below, if_at_most(shifted, threshold, shifted, 0))
-        above = minimum(above, if_at_most(shifted, threshold, spread(255), shifted))
-    store(left, lefts, spread(left[0]))
-    store(right, rights, spread(right[0]))
-    return lefts, highest(below), lowest(above)
+        beyond = gather_bytes(codes, source, i) + (shift - threshold - 1) & 255
+        sides = which_at_most(beyond, 254 - threshold)
+        for half in (0, HALF):
+            go_right = sides >> half & 255
+            places = free + lefts, end - (i + half - lefts) - HALF
+            copy_in_order(source, i + half, at(work.sortings, 0)[go_right], lists, places)
+            lefts += HALF - count_bits(go_right)
+        nearest_left, nearest_right = maximum(nearest_left, beyond), minimum(nearest_right, beyond)
+    lefts -= (-count % WIDTH) * (1 - (sides >> WIDTH - 1))  # The source's padding went to one side too.
+    store(lists, free + lefts, spread(lists[free]))
+    store(lists, end, spread(lists[end - 1]))
+    return lefts, highest(nearest_left) + threshold - 255, lowest(nearest_right) + threshold + 1
 
 
 @step

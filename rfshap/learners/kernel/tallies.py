@@ -11,7 +11,7 @@ import numpy as np
 from rfshap.learners.kernel.lanes import (
     WIDTH,
     at,
-    gather,
+    gather_pairs,
     if_at_most,
     lane_numbers,
     load,
@@ -20,7 +20,6 @@ from rfshap.learners.kernel.lanes import (
     spread,
     step,
     store,
-    to_float,
     total,
     truncate,
 )
@@ -34,7 +33,7 @@ CHUNK = 240
 
 
 @step
-def is_small(count: int, weight: int) -> bool:
+def is_small(count: int, weight: float) -> bool:
     """Whether short tallies will do. A count that overflows reads as 0, and all rows on one side is no split either."""
     return (count <= 1 << SHORT[0]) & (weight < 2 << SHORT[0])
 
@@ -50,24 +49,24 @@ def _deviations_of(work: Work, output: int) -> Any:
 
 
 @step
-def weigh(work: Work, rows: Any, count: int) -> int:
+def weigh(work: Work, rows: Any, count: int) -> float:
     """Put the node's mean targets in `work.means`, and return its weight.
 
     Targets are measured from the first row's, so that equal ones deviate by exactly nothing.
     """
-    weight = 0
+    weight: Any = np.float32(0)
     for output in range(len(work.means)):
-        targets, sums, weight_sums = at(work.bag_targets, output * work.draws), spread(0.0), spread(0)
-        first = targets[rows[0]]
+        targets, sums, weight_sums = at(work.bag_targets, 2 * output * work.draws), spread(0.0), spread(0.0)
+        first = targets[2 * rows[0]]
         for i in range(0, count, WIDTH):
-            weights = if_at_most(lane_numbers(), count - 1 - i, gather(at(work.bag_weights, 0), rows, i), 0)
-            deviations = gather(targets, rows, i) - first
+            values, weights = gather_pairs(targets, rows, i)
+            weights = if_at_most(lane_numbers(), count - 1 - i, weights, 0)
             store(at(work.weights, 0), i, weights)
-            store(_deviations_of(work, output), i, deviations)
-            sums += deviations * to_float(weights)
+            store(_deviations_of(work, output), i, values - first)
+            sums += (values - first) * weights
             weight_sums += weights
         weight = total(weight_sums)
-        centre = total(sums) / np.float32(weight)
+        centre = total(sums) / weight
         at(work.centres, 0)[output], at(work.means, 0)[output] = centre, first + centre
     return weight
 
@@ -75,11 +74,11 @@ def weigh(work: Work, rows: Any, count: int) -> int:
 @step
 def _excesses(work: Work, output: int, i: int) -> Any:
     deviations = load(_deviations_of(work, output), i) - at(work.centres, 0)[output]
-    return deviations * to_float(load(at(work.weights, 0), i))
+    return deviations * load(at(work.weights, 0), i)
 
 
 @step
-def pack(work: Work, count: int, weight: int) -> bool:
+def pack(work: Work, count: int, weight: float) -> bool:
     """Turn the rows just weighed into tallies, unless their targets are all the same."""
     reach = np.float32(0)
     for output in range(len(work.means)):
@@ -95,7 +94,7 @@ def pack(work: Work, count: int, weight: int) -> bool:
     scale = np.float32((1 << bits - 2 * count_bits - 2) - 1) / reach
     for output in range(len(work.means)):
         for i in range(0, count, WIDTH):
-            weights, excesses = load(at(work.weights, 0), i), truncate(_excesses(work, output, i) * scale)
+            weights, excesses = truncate(load(at(work.weights, 0), i)), truncate(_excesses(work, output, i) * scale)
             tallies = excesses << 2 * count_bits + 1 | weights << count_bits | minimum(weights, 1)
             store(tallies_of(work, output), i, tallies & (1 << bits) - 1)
     return True
