@@ -67,3 +67,8 @@ def test_the_air_quality_sentinel_is_pointed_out(plant_files):
 def test_dead_tags_and_record_counters_are_left_out(plant_files):
     assert list(left_out(read_table(plant_files / WWTP)).values()).count("dead: no readings") == 18
     assert left_out(read_table(plant_files / CAMPBELL))["RECORD"] == "counter"
+
+
+def test_an_instruments_own_quality_figure_is_a_measurement(plant_files):
+    frame = read_table(plant_files / CAMPBELL).frame
+    assert (frame.shape[1], frame["SnowHeight"].isna().sum()) == (43, 0)

@@ -22,9 +22,9 @@ def read_parquet(data: bytes, log: Log) -> pd.DataFrame:
         unpacked = sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
         limits.check_bytes(unpacked, "Once unpacked, the file")
         frame = file.read().to_pandas()
-    except InputError:
+    except (InputError, MemoryError):
         raise
-    except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
+    except Exception as error:  # Damaged pandas metadata can raise nearly anything.
         raise InputError("The Parquet file is cut short or damaged, so export it again.") from error
     log.notes.append("Read as Parquet.")
     return frame

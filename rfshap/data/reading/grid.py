@@ -40,7 +40,7 @@ class Column:
 
     @property
     def label(self) -> str:
-        return unicodedata.normalize("NFC", self.name) or f"Column {self.position + 1}"
+        return unicodedata.normalize("NFC", self.name).strip() or f"Column {self.position + 1}"
 
     @property
     def is_text(self) -> bool:

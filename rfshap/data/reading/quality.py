@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rfshap.data.reading.grid import Column, distinct, matches
+from rfshap.data.reading.grid import Column, distinct, matches, sample
 from rfshap.data.reading.log import Finding, Log
 from rfshap.data.reading.numbers import parse_numbers
 from rfshap.data.reading.words import GOOD, STATUS, says
@@ -54,13 +54,19 @@ def apply_qualities(columns: list[Column], log: Log) -> list[Column]:
         tag: quality
         for tag, quality in pairwise(columns)
         if says(quality.name, rf"(?:{re.escape(re.sub(r'(?i)[ _.]value$', '', tag.name))}[ _.:-]*)?quality")
-        and matches(quality.as_text()[:1000], "good.*|192").any()
+        and _is_mostly_good(quality)
     }
     if len(judges) < 2:
         return columns
     log.notes.append("Each quality column was applied to the tag before it, and then left out.")
     tags = [column for column in columns if column not in judges.values()]
     return [without_bad(tag, *bad_quality(judges[tag], log), log) if tag in judges else tag for tag in tags]
+
+
+def _is_mostly_good(quality: Column) -> bool:
+    """An instrument's own figure of merit may pass through 192 too."""
+    some = sample(quality.as_text())
+    return bool(2 * matches(some, "good.*|192").sum() >= len(some) > 0)
 
 
 def _good_codes(codes: np.ndarray, counts: np.ndarray, name: str, log: Log) -> np.ndarray:
