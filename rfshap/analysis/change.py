@@ -1,12 +1,11 @@
 """Why the target differs between two periods."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from rfshap.analysis.comparison import Change, Movement
 from rfshap.analysis.encoding import MIN_ROWS
 from rfshap.analysis.fits import fit_on_rows
 from rfshap.analysis.runs import lagged_values, seed_for
@@ -15,45 +14,9 @@ from rfshap.analysis.study import Study
 from rfshap.errors import InputError
 from rfshap.inspection.effects import share_change
 from rfshap.inspection.model import Axis
-from rfshap.storage import load_record, save_record
 
-FORMAT_VERSION = 1
 PAIRS = 1000
 FEWEST_ROWS = 3
-
-
-@dataclass(frozen=True)
-class Movement:
-    """A column's mean, or its commonest state, in each period."""
-
-    name: str
-    before: float | str | None
-    after: float | str | None
-    outside: float
-    """The share of the periods' readings that lie beyond what the model was fitted on."""
-
-
-@dataclass(frozen=True, eq=False)
-class Change:
-    """Arrays have one entry per output: the target's units, or each class's share of the rows."""
-
-    periods: list[list[Any]]
-    rows: list[int]
-    before: np.ndarray
-    after: np.ndarray
-    parts: dict[str, np.ndarray]
-    movements: list[Movement]
-
-    @property
-    def unexplained(self) -> np.ndarray:
-        return self.after - self.before - np.sum(list(self.parts.values()), axis=0)
-
-    def save(self, path: Path) -> None:
-        save_record(path, self, FORMAT_VERSION)
-
-    @classmethod
-    def load(cls, path: Path) -> "Change":
-        return load_record(path, cls, FORMAT_VERSION)
 
 
 def explain_change(study: Study, periods: Sequence[Sequence[Any]], lags: tuple[int, ...]) -> Change:

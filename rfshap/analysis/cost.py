@@ -90,6 +90,5 @@ def of_analysis(study: Study) -> float:
     return study.runs * each_run + FOLDS * of_full_forests(study, 160 + study.rules.trees) + of_finishing(study)
 
 
-def wall_seconds(study: Study, cores: int, slowness: float) -> float:
-    """`slowness` is this machine's time for the same work, over the reference machine's."""
-    return slowness * (START_SECONDS + 1e-7 * study.table.frame.size + of_analysis(study) / cores**0.9)
+def wall_seconds(study: Study, cores: int) -> float:
+    return START_SECONDS + 1e-7 * study.table.frame.size + of_analysis(study) / cores**0.9

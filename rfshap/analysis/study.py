@@ -3,7 +3,7 @@
 import hashlib
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -151,6 +151,17 @@ def frame_study(
     tags, skipped = choose_tags(table, target, predictors, exclude, settings)
     columns = lay_out(table, tags, settings, clock)
     study = Study(table, settings, order, clock, np.flatnonzero(readings.notna()), axis, targets, columns, skipped)
+    return _checked(study)
+
+
+def with_settings(study: Study, settings: Settings) -> Study:
+    """The same rows and players under another preset, without looking at the rows again."""
+    other = replace(study, settings=settings)
+    vars(other)["dependence"] = study.dependence
+    return _checked(other)
+
+
+def _checked(study: Study) -> Study:
     _check_players(study)
     _check_split(study)
     return study

@@ -60,6 +60,12 @@ def clustered(matrix: pd.DataFrame) -> pd.DataFrame:
     return matrix.iloc[order, order]
 
 
+def nearest_to_first(matrix: pd.DataFrame, most: int) -> pd.DataFrame:
+    """The first tag and those most correlated with it, in their own order."""
+    kept = np.sort(np.append(0, 1 + np.argsort(-matrix.iloc[0, 1:].abs().fillna(0).to_numpy())[: most - 1]))
+    return matrix.iloc[kept, kept]
+
+
 def principal_components(numbers: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """The rows' scores on the first two components, and the share of variance in each."""
     left, strengths, _ = np.linalg.svd(standardised(numbers).to_numpy(), full_matrices=False)

@@ -1,0 +1,67 @@
+import streamlit as st
+
+from rfshap.analysis.comparison import Change
+from rfshap.analysis.summary import change_headline, label
+from rfshap.charts.effects import waterfall
+from rfshap.charts.style import MODEL, NEUTRAL
+from rfshap.errors import listing
+from rfshap.jobs.comparing import compare, comparisons
+from rfshap.jobs.records import Job
+from rfshap.reports.tables import change_table
+from rfshap.ui import loading, results, session
+from rfshap.ui.display import cautions, chart, heading, literal, table
+from rfshap.ui.following import follow
+from rfshap.ui.periods import draggable_trend, period_boxes, required, typed_period
+
+heading(
+    "Why did it change?",
+    "Drag across the trend twice: first over the period to compare with, then over the period in question.",
+)
+analysis, result = session.need_result()
+results.warn_if_weak(result)
+data, workspace = loading.table(session.request_of(analysis).draft), loading.workspace()
+keys = [f"{which} period {analysis.id}" for which in ("first", "second")]
+
+shaded = [
+    (*period, colour) for key, colour in zip(keys, (NEUTRAL, MODEL), strict=True) if (period := typed_period(data, key))
+]
+draggable_trend(
+    data, result.target, shaded, f"change trend {analysis.id}", into=keys[st.session_state.get("dragged") == keys[0]]
+)
+periods = []
+for cell, key, name in zip(st.columns(2), keys, (":gray[**First period**]", ":blue[**Second period**]"), strict=True):
+    with cell.container(horizontal=True, vertical_alignment="bottom"):
+        st.markdown(name, width=100)
+        periods.append(period_boxes(data, key))
+
+explanation = "Fits a model that has seen neither period, and shares the change among the tags. It takes a few seconds."
+if st.button("Explain the change", type="primary", help=explanation):
+    st.session_state[f"compared {analysis.id}"] = compare(
+        workspace, analysis, result, [required(data, each) for each in periods]
+    ).id
+
+known = {each.id: each for each in comparisons(workspace, analysis)}
+chosen = st.session_state.setdefault(f"compared {analysis.id}", next(iter(known), None))
+if chosen not in known:
+    st.stop()
+job = Job(workspace, known[chosen].job)
+if not job.done:
+    follow(known[chosen])
+    st.stop()
+
+change, output = Change.load(job.result_path), results.choose_class(result)
+st.markdown(f"**{literal(change_headline(result, change, output))}**")
+bars, levels = st.columns([3, 2], gap="medium")
+with bars:
+    chart(waterfall(result, change, output), "waterfall")
+with levels:
+    table(change_table(result, change, output), "before-and-after")
+if new := [label(result, moved.name) for moved in change.movements if moved.outside > 0.1]:
+    cautions(
+        [
+            f"{listing(new)} went beyond anything in the other rows. The model cannot know what that does, so it stays unexplained."
+        ]
+    )
+st.caption(
+    "The model saw neither period, so the unexplained bar is honest. The parts are associations, not proof of cause."
+)

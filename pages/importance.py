@@ -1,0 +1,54 @@
+import streamlit as st
+
+from rfshap.analysis.summary import label, ties
+from rfshap.errors import listing
+from rfshap.reports.tables import measure_title, rank_table, run_table, share_table
+from rfshap.ui import results, session
+from rfshap.ui.display import bullets, csv_button, heading, literal, section, table
+
+heading(
+    "Importance",
+    "Each box holds a tag's values over the runs. A share below zero means that the tag made predictions worse.",
+)
+_, result = session.need_result()
+details = result.details
+results.warn_if_weak(result)
+
+score = "Brier skill score" if details.axis.levels else "R²"
+low, high = details.score_interval
+first, second, third = st.columns(3)
+first.metric(
+    f"Held-out {score}",
+    f"{result.explained:.2f}",
+    help=f"Of the full model. Its 95% interval is {low:.2f} to {high:.2f}.",
+    border=True,
+)
+second.metric(
+    "With straight lines only", f"{details.linear_score:.2f}", help="The same score for least squares.", border=True
+)
+if details.random_score is not None:
+    explanation = (
+        "Random test rows have neighbours among the training rows, which the forest can look up. That flatters it."
+    )
+    third.metric("A random split would claim", f"{details.random_score:.2f}", help=explanation, border=True)
+st.caption(literal(details.split_note + ("" if result.exact else " The shares are estimated from sampled coalitions.")))
+
+titles = {key: measure_title(result, key) for key in list(result.measures)[:4]}
+results.box_plots(result.measures, titles, results.how_many(len(result.players)), result)
+st.caption("The notches are the paper's. They shrink as runs are added, so the verdicts below do not use them.")
+
+section("Shares and verdicts")
+meanings = {
+    "Low": "The lower end of the 95% interval.",
+    "High": "The upper end of the 95% interval.",
+    "Alone": "What the tag explains by itself.",
+    "Lost without": "What is lost when only this tag is removed. Near zero, others carry its information.",
+}
+table(share_table(result), "shares", percent=["Share", *meanings], **meanings)
+if tied := ties(result):
+    lines = [listing((label(result, name) for name in names), most=8) for names in tied]
+    st.markdown(f"Neighbours in these runs of the ranking cannot be told apart:\n{bullets(lines)}")
+
+section("Ranks side by side")
+table(rank_table(result, 4), "ranks")
+csv_button(run_table(result), "runs", "Download every run's values")

@@ -1,0 +1,31 @@
+import streamlit as st
+
+from rfshap.jobs.cleaning import clear_cache
+from rfshap.jobs.workspace import size_of
+from rfshap.ui.display import heading
+from rfshap.ui.library import list_past_analyses, list_past_datasets, megabytes
+from rfshap.ui.loading import workspace
+
+heading("Library", "The whole team's analyses and data sets. To share an analysis, open it and copy the address.")
+search = st.text_input(
+    "Search", placeholder="Part of a name", live=True, help="Looks in the names of analyses and data sets."
+)
+analyses, datasets, disk = st.tabs(["Analyses", "Data sets", "Disk use"], on_change="rerun")
+
+if analyses.open:
+    with analyses:
+        list_past_analyses(search.strip().casefold())
+if datasets.open:
+    with datasets:
+        list_past_datasets(search.strip().casefold())
+if disk.open:
+    if disk.button(
+        "Clear the cache", help="Finished and running analyses stay whole. Adding runs to one then starts afresh."
+    ):
+        clear_cache(workspace())
+    folders = {"Data sets": "datasets", "Results": "jobs", "Cache": "cache"}
+    sizes = {name: size_of(workspace().home / folder) for name, folder in folders.items()} | {
+        "Free": workspace().free_bytes
+    }
+    for cell, (name, size) in zip(disk.columns(4), sizes.items(), strict=True):
+        cell.metric(name, megabytes(size), border=True)

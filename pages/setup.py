@@ -1,0 +1,52 @@
+import streamlit as st
+
+from rfshap.analysis.settings import Settings
+from rfshap.errors import InputError
+from rfshap.jobs.requests import Request
+from rfshap.ui import choices, loading, session, starting
+from rfshap.ui.display import cautions, duration, heading, literal, page_path
+
+heading("Set-up", "The target is the only choice you must make.")
+draft = session.need_draft()
+question, side = st.columns([3, 2], gap="medium")
+
+with question:
+    target = session.choose_target(draft)
+    if target is None:
+        st.info("Choose the target to go on.")
+        st.stop()
+    form = choices.Form(draft, target)
+    predictors = choices.choose_predictors(form)
+    notices = st.container()
+    with st.expander("Dead time"):
+        chosen = choices.choose_lags(form, predictors)
+    with st.expander("Groups and fixed tags"):
+        chosen |= choices.choose_groups(form, predictors)
+    with st.expander("Advanced"):
+        chosen |= choices.choose_advanced(form)
+
+with side.container(border=True):
+    try:
+        request = Request(draft, target, predictors, Settings(preset=choices.current_preset(form), **chosen))
+        plan, seconds = starting.plan(request), starting.seconds_by_preset(request)
+    except InputError as error:
+        choices.show_presets(form, {})
+        st.error(literal(error))
+        st.stop()
+    choices.show_presets(form, seconds)
+    st.markdown(
+        f"**{plan.runs * plan.coalitions:,} models in about {duration(seconds[request.settings.preset])}:** "
+        f"{plan.runs} runs of {'all' if plan.exact else 'a sample of'} {plan.coalitions:,} coalitions, on {plan.rows:,} rows."
+    )
+    st.caption(literal(plan.split_note))
+    suggestion = f"{loading.table(draft).labels.get(target, target)} from {len(predictors)} tags"
+    name = st.text_input("Name", placeholder=suggestion, max_chars=200, help="How it is listed in the Library.")
+    if st.button("Start analysis", type="primary", width="stretch", icon=":material/play_arrow:"):
+        starting.start(request, name.strip() or suggestion)
+
+with notices:
+    cautions(plan.warnings)
+    if plan.warnings and loading.findings(draft, target):
+        st.page_link(
+            page_path("prepare"), label="Fix findings on the Prepare page", icon=":material/cleaning_services:"
+        )

@@ -1,0 +1,179 @@
+"""How the prediction moves with one tag or two, and between two periods."""
+
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from rfshap.analysis.comparison import Change
+from rfshap.analysis.curves import Surface, individual_curves, observed_values
+from rfshap.analysis.result import Effect, Result
+from rfshap.analysis.summary import label, outcome, rounded, title
+from rfshap.charts.style import (
+    FEED,
+    MODEL,
+    NEUTRAL,
+    OBSERVED,
+    SEQUENTIAL,
+    WARNING,
+    faded,
+    figure,
+    name_axis,
+    rows_height,
+    wrapped,
+)
+
+PLAUSIBLE = 0.5
+"""A curve is faded where fewer rows than this could have had the value."""
+
+
+def effect_plot(
+    result: Result, effect: Effect, output: int, *, local: bool = False, individual: bool = False, height: int = 280
+) -> go.Figure:
+    """The mean curve, the band of the runs' curves, and a rug of the readings."""
+    runs = (effect.local if local else effect.partial)[:, :, output]
+    colour = FEED if result.details.roles.get(effect.tag) == "feed" else MODEL
+    mean, low, high, x = runs.mean(axis=0), runs.min(axis=0), runs.max(axis=0), effect.axis.to_plant(effect.grid)
+    drawn = figure(height, y=outcome(result, output), margin_t=10)
+    drawn.update_xaxes(title_text=wrapped(title(result, effect.axis.name), 38, 3))
+    drawn.update_yaxes(tickformat=".0%" if result.details.axis.levels else None, zeroline=False)
+    if effect.axis.levels or len(x) <= 2:
+        spread = {"array": high - mean, "arrayminus": mean - low, "color": colour}
+        drawn.add_scatter(y=mean, mode="markers", marker={"color": colour, "size": 11}, error_y=spread, hoverinfo="x+y")
+        counts = [
+            np.sum(observed_values(result, effect) == value) / len(result.details.sample) for value in effect.grid
+        ]
+        names = [
+            f"{value if effect.axis.levels else f'{value:g}'} ({count:.0%})"
+            for value, count in zip(x, counts, strict=True)
+        ]
+        return drawn.update_xaxes(name_axis(names, 14) | {"range": [-0.5, len(x) - 0.5]})
+    if individual:
+        curves = individual_curves(result, effect)[:, :, output].T
+        broken = {
+            "x": np.tile([*x, np.nan], len(curves)),
+            "y": np.pad(curves, ((0, 0), (0, 1)), constant_values=np.nan).ravel(),
+        }
+        drawn.add_scatter(**broken, mode="lines", line={"color": faded(NEUTRAL, 0.4), "width": 1}, hoverinfo="skip")
+    band = {"x": np.r_[x, x[::-1]], "y": np.r_[high, low[::-1]], "fill": "toself", "fillcolor": faded(colour, 0.16)}
+    drawn.add_scatter(**band, mode="none", hoverinfo="skip")
+    drawn.add_scatter(x=x, y=mean, mode="lines", line={"color": faded(colour, 0.5), "dash": "dot"}, hoverinfo="x+y")
+    supported = np.where(local | (effect.plausible >= PLAUSIBLE), mean, np.nan)
+    drawn.add_scatter(x=x, y=supported, mode="lines", line={"color": colour, "width": 3}, hoverinfo="skip")
+    rug = effect.axis.to_plant(observed_values(result, effect)[:200])
+    marks = {"symbol": "line-ns", "size": 8, "line": {"width": 1, "color": faded(OBSERVED, 0.6)}}
+    drawn.add_scatter(x=rug, y=np.zeros(len(rug)), yaxis="y2", mode="markers", marker=marks, hoverinfo="skip")
+    drawn.update_xaxes(range=x[[0, -1]] + np.ptp(x) * np.array([-0.03, 0.03]), zeroline=False)
+    return drawn.update_layout(yaxis2={"overlaying": "y", "range": [-0.03, 1], "visible": False, "fixedrange": True})
+
+
+def same_scale(figures: list[go.Figure], effects: list[Effect], output: int, local: bool) -> None:
+    """Give curves one vertical scale, so that a small effect looks small."""
+    values = np.concatenate([(each.local if local else each.partial)[:, :, output].ravel() for each in effects])
+    if len(values) and np.ptp(values):
+        for drawn in figures:
+            drawn.update_layout(yaxis_range=[values.min() - 0.1 * np.ptp(values), values.max() + 0.05 * np.ptp(values)])
+
+
+def pair_plot(result: Result, surface: Surface, output: int, solid: bool) -> go.Figure:
+    """Two tags as a contour map or a surface, with the observed points, faded where the plant never ran."""
+    (x, across, px), (y, along, py) = (
+        _pair_axis(result, effect, surface.points[:, at]) for at, effect in enumerate(surface.effects)
+    )
+    z, visited, name = surface.values[:, :, output].T, surface.visited.T, outcome(result, output)
+    scale = {
+        "colorscale": SEQUENTIAL,
+        "colorbar": {"title": {"text": wrapped(name, 50), "side": "right"}, "thickness": 12},
+    }
+    if solid:
+        ghost = go.Surface(x=x, y=y, z=z, colorscale=[(0, NEUTRAL), (1, NEUTRAL)], opacity=0.2, showscale=False)
+        drawn = figure(560, ghost, go.Surface(x=x, y=y, z=np.where(visited, z, np.nan), **scale))
+        heights = (surface.observed == output).astype(float) if result.details.axis.levels else surface.observed
+        drawn.add_scatter3d(x=px, y=py, z=heights, mode="markers", marker={"size": 2, "color": OBSERVED})
+        small = {"title_font_size": 11, "tickfont_size": 10}
+        drawn.update_scenes(xaxis=across | small, yaxis=along | small, zaxis={"title_text": wrapped(name, 30)} | small)
+        return drawn.update_traces(hoverinfo="x+y+z").update_scenes(
+            camera_eye={"x": -1.45, "y": -1.6, "z": 0.8}, aspectmode="cube"
+        )
+    stepped = any(effect.axis.levels or len(effect.grid) < 3 for effect in surface.effects)
+    field = go.Heatmap(x=x, y=y, z=z, **scale) if stepped else go.Contour(x=x, y=y, z=z, line_width=0.4, **scale)
+    veil = [(0, faded("#C9CDD2", 0.85)), (1, faded("#C9CDD2", 0.85))]
+    drawn = figure(520, field.update(hoverinfo="x+y+z"), xaxis=across, yaxis=along)
+    # A contour is drawn above any heatmap on the same axes, unless the order is set.
+    drawn.add_heatmap(
+        x=x, y=y, z=np.where(visited, np.nan, 1), colorscale=veil, showscale=False, hoverinfo="skip", zorder=1
+    )
+    marker = {"size": 5, "color": OBSERVED, "line": {"width": 0.5, "color": "#222"}}
+    return drawn.add_scatter(x=px, y=py, mode="markers", marker=marker, hoverinfo="skip", zorder=2)
+
+
+def _pair_axis(result: Result, effect: Effect, points: np.ndarray) -> tuple[np.ndarray, dict[str, Any], np.ndarray]:
+    axis: dict[str, Any] = {
+        "title_text": wrapped(title(result, effect.axis.name), 40),
+        "showgrid": False,
+        "zeroline": False,
+    }
+    if levels := effect.axis.levels:
+        axis |= {
+            "tickvals": effect.grid,
+            "ticktext": [wrapped(level, 16) for level in levels],
+            "range": [-0.5, len(levels) - 0.5],
+        }
+        return effect.grid, axis, points + np.random.default_rng(0).uniform(-0.3, 0.3, len(points))
+    grid = effect.axis.to_plant(effect.grid)
+    return grid, axis | {"range": grid[[0, -1]] if len(grid) > 2 else None}, effect.axis.to_plant(points)
+
+
+def waterfall(result: Result, change: Change, output: int, most: int = 8) -> go.Figure:
+    """From the first period's mean to the second's. The steps add up to the observed change."""
+    size = 100 if result.details.axis.levels else 1
+    parts = sorted(
+        ((label(result, name), part[output]) for name, part in change.parts.items()), key=lambda p: -abs(p[1])
+    )
+    if len(parts) > most + 1:
+        parts[most:] = [(f"{len(parts) - most} other tags", sum(part for _, part in parts[most:]))]
+    steps = size * np.array([*(part for _, part in parts), change.unexplained[output]])
+    start, end = size * change.before[output], size * change.after[output]
+    reached = start + np.cumsum(steps)
+    names = ["First period", *(name for name, _ in parts), "Unexplained", "Second period"]
+    scale = max(np.abs(steps).max(), 1e-300)
+    bars = go.Bar(
+        x=steps,
+        base=reached - steps,
+        y=np.arange(1, len(steps) + 1),
+        orientation="h",
+        marker_color=[*(MODEL if step > 0 else WARNING for step in steps[:-1]), faded(NEUTRAL, 0.55)],
+        text=[f"{'+' if step >= 0 else '−'}{rounded(abs(step), scale)}" for step in steps],
+        textposition="outside",
+        cliponaxis=False,
+        hoverinfo="text",
+    )
+    ends = go.Scatter(
+        x=[start, end], y=[0, len(names) - 1], mode="markers+text", textposition="middle right", hoverinfo="x"
+    )
+    ends.update(
+        text=[f" {rounded(value, scale)}" for value in (start, end)],
+        marker={"color": OBSERVED, "size": 14, "symbol": "diamond"},
+    )
+    path = {"x": np.repeat([start, *reached], 2), "y": np.repeat(np.arange(len(names)), 2)[1:-1]}
+    links = go.Scatter(**path, mode="lines", line={"color": NEUTRAL, "width": 1, "dash": "dot"}, hoverinfo="skip")
+    low, high = min(start, *reached), max(start, *reached)
+    across = {"range": [low - 0.15 * (high - low), high + 0.15 * (high - low)], "zeroline": False}
+    x = f"{outcome(result, output)}{' (%)' if size == 100 else ''}"
+    return figure(rows_height(names) + 60, links, bars, ends, x=x, xaxis=across, yaxis=name_axis(names))
+
+
+def lag_plot(name: str, correlations: np.ndarray, lags: np.ndarray, step_seconds: float | None) -> go.Figure:
+    """Correlation against lag, with a mark for the lags that the runs used."""
+    size, unit = 1.0, "rows"
+    if step_seconds:
+        size, unit = (
+            (step_seconds / 3600, "h") if step_seconds * len(correlations) > 10_800 else (step_seconds / 60, "min")
+        )
+    tried = np.arange(len(correlations))
+    drawn = figure(300, x=f"Lag of {name} ({unit})", y="Rank correlation", showlegend=bool(len(lags)))
+    drawn.add_scatter(x=tried * size, y=correlations, mode="lines", line_color=MODEL, name="With the target")
+    used, counts = np.unique(lags, return_counts=True)
+    marks = go.Scatter(x=used * size, y=np.interp(used, tried, correlations), mode="markers", name="Lag used")
+    marks.update(marker={"color": OBSERVED, "size": 7 + 12 * counts / max(len(lags), 1)}, text=counts)
+    return drawn.add_trace(marks.update(hovertemplate="%{x}: %{text} runs<extra></extra>"))

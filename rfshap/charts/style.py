@@ -1,0 +1,70 @@
+"""One look for every chart. The colours are Okabe and Ito's, which colour-blind viewers can tell apart."""
+
+import html
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import plotly.graph_objects as go
+
+MODEL = "#1A82C4"
+"""What the model says: clear drivers, curves and predictions."""
+FEED = "#009E73"
+OBSERVED = "#E69F00"
+WARNING = "#D55E00"
+NEUTRAL = "#8A929C"
+CLASSES = (MODEL, OBSERVED, FEED, "#CC79A7", WARNING, "#56B4E9", "#B8A800", NEUTRAL)
+DIVERGING = ((0, WARNING), (0.5, "#F4F4F4"), (1, "#0072B2"))
+SEQUENTIAL = "Viridis"
+CONFIG = {"displaylogo": False, "showSendToCloud": False, "modeBarButtonsToRemove": ["lasso2d", "autoScale2d"]}
+
+
+def faded(colour: str, opacity: float) -> str:
+    return f"rgba({','.join(str(int(colour[at : at + 2], 16)) for at in (1, 3, 5))},{opacity})"
+
+
+def text(name: object) -> str:
+    """Plotly reads HTML in labels, and a tag's name is not HTML."""
+    return html.escape(str(name), quote=False)
+
+
+def wrapped(name: object, width: int = 36, lines: int = 2) -> str:
+    """A long name on several lines, broken at its separators where it can be. A very long one loses its middle."""
+    rest, parts = str(name), []
+    while len(rest) > width and len(parts) < lines - 1:
+        room = (lines - 1 - len(parts)) * width
+        breaks = [
+            found.end()
+            for found in re.finditer(r"[ ._/:\\-]", rest[:width])
+            if found.end() >= min(len(rest) - room, width - 8)
+        ]
+        cut = breaks[-1] if breaks else width
+        parts.append(rest[:cut])
+        rest = rest[cut:]
+    parts.append(rest if len(rest) <= width else f"…{rest[1 - width :]}")
+    return "<br>".join(map(text, parts))
+
+
+def figure(height: int, *traces: Any, x: str = "", y: str = "", **layout: Any) -> go.Figure:
+    """`x` and `y` are axis titles, as plain text."""
+    drawn = go.Figure(list(traces), layout={"template": "none"})
+    drawn.update_layout(
+        height=height,
+        margin={"l": 8, "r": 12, "t": 28, "b": 8},
+        showlegend=False,
+        legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "title": None},
+        xaxis={"title": {"text": wrapped(x, 48), "standoff": 6}, "automargin": True},
+        yaxis={"title": {"text": wrapped(y, max(height // 10, 20), 3), "standoff": 6}, "automargin": True},
+    )
+    return drawn.update_layout(**layout)
+
+
+def name_axis(names: Sequence[str], width: int = 36) -> dict[str, Any]:
+    """Names at 0, 1, 2... from the top. Positions keep apart names that look alike, or look like numbers."""
+    labels = [wrapped(name, width) for name in names]
+    ticks = {"tickmode": "array", "tickvals": list(range(len(names))), "ticktext": labels}
+    return ticks | {"range": [len(names) - 0.5, -0.5], "showgrid": False, "zeroline": False, "fixedrange": True}
+
+
+def rows_height(names: Sequence[str], width: int = 36, extra: int = 90) -> int:
+    return extra + len(names) * (36 if any(len(name) > width for name in names) or len(names) < 8 else 26)

@@ -1,0 +1,100 @@
+"""One HTML file that opens offline and prints cleanly."""
+
+import json
+from collections.abc import Iterable, Sequence
+from datetime import date
+from html import escape
+
+import pandas as pd
+import plotly.graph_objects as go
+from plotly.offline import get_plotlyjs
+
+from rfshap.analysis.comparison import Change
+from rfshap.analysis.curves import confusion_counts
+from rfshap.analysis.result import Result
+from rfshap.analysis.summary import ASSOCIATION, change_headline, headline, label, sentences
+from rfshap.charts import diagnostics, effects, importance, matrices
+from rfshap.charts.style import CONFIG
+from rfshap.reports.tables import change_table, measure_title, settings_table, share_table
+
+WIDTH = 680
+"""Pixels that fit on A4 and Letter."""
+POLICY = "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; style-src 'unsafe-inline'; img-src data: blob:"
+STYLE = f"""
+body {{ font: 15px/1.45 system-ui, sans-serif; color: #1c2128; background: #fff; width: {WIDTH}px; margin: 2em auto;
+  overflow-wrap: anywhere; }}
+h1 {{ font-size: 1.6em; line-height: 1.25; }} h2 {{ font-size: 1.2em; margin-top: 1.6em; }} h3 {{ font-size: 1em; margin-bottom: 0; }}
+h2, h3 {{ break-after: avoid; }} .chart, .driver, tr, li {{ break-inside: avoid; }}
+.driver {{ display: flex; gap: 16px; align-items: center; justify-content: space-between; border-top: 1px solid #ddd; }}
+.chart {{ flex: none; }} .quiet {{ color: #57606a; }} .notes {{ white-space: pre-wrap; }}
+table {{ border-collapse: collapse; width: 100%; font-size: 13px; }}
+th, td {{ text-align: left; padding: 3px 8px 3px 0; border-bottom: 1px solid #ddd; }}
+th, td + td {{ overflow-wrap: break-word; }}
+@page {{ margin: 14mm; }} @media print {{ body {{ margin: 0 auto; }} .modebar {{ display: none !important; }} }}
+"""
+
+
+def html_report(result: Result, name: str, notes: str = "", changes: Sequence[Change] = ()) -> str:
+    parts = [f'<p class="quiet">{escape(name)} · {result.rows:,} rows · rfshap report of {date.today()}</p>']
+    parts += [f"<h1>{escape(headline(result))}</h1>", *_findings(result)]
+    if result.warnings:
+        parts += ["<h2>Cautions</h2>", _list(result.warnings)]
+    if notes.strip():
+        parts += ["<h2>Engineer's notes</h2>", f'<p class="notes">{escape(notes)}</p>']
+    for change in changes:
+        output = len(change.before) - 1
+        parts += ["<h2>Why did it change?</h2>", f"<p>{escape(change_headline(result, change, output))}</p>"]
+        parts += [
+            _chart(effects.waterfall(result, change, output)),
+            _table(change_table(result, change, output).head(10)),
+        ]
+    parts += [*_evidence(result), "<h2>Data and preparation</h2>", _list(result.notes)]
+    parts += ["<h2>Settings</h2>", _table(settings_table(result))]
+    return (
+        f'<!doctype html><html lang="en"><head><meta charset="utf-8"><title>{escape(name)}</title>'
+        f'<meta http-equiv="Content-Security-Policy" content="{POLICY}"><link rel="icon" href="data:,">'
+        f"<style>{STYLE}</style><script>{get_plotlyjs()}</script></head><body>{''.join(parts)}</body></html>"
+    )
+
+
+def _findings(result: Result) -> list[str]:
+    if result.details.weak:
+        return []
+    parts = [_chart(importance.share_bars(result)), "<h2>Clear drivers</h2>"]
+    for sentence in sentences(result):
+        curve = ""
+        if sentence.effect:
+            curve = _chart(effects.effect_plot(result, sentence.effect, sentence.output, local=True, height=210), 360)
+        words = f"<p><b>{escape(label(result, sentence.player))}</b><br>{escape(sentence.text)}</p>"
+        parts.append(f'<div class="driver">{words}{curve}</div>')
+    return [*parts, f'<p class="quiet">{ASSOCIATION if result.drivers else "No tag is a clear driver."}</p>']
+
+
+def _evidence(result: Result) -> list[str]:
+    details = result.details
+    parts = ["<h2>Shares and verdicts</h2>", _table(share_table(result).iloc[:, :7]), "<h2>Spread over the runs</h2>"]
+    for key in list(result.measures)[:4]:
+        boxes = importance.box_plot(result.measures[key], details.labels, 10, details.roles)
+        parts += [f"<h3>{escape(measure_title(result, key))}</h3>", _chart(boxes)]
+    classes = details.axis.levels
+    fit = (
+        matrices.confusion(confusion_counts(result), classes)
+        if classes
+        else diagnostics.predicted_against_observed(result)
+    )
+    return [*parts, "<h2>Predictions on unseen rows</h2>", _chart(fit)]
+
+
+def _chart(figure: go.Figure, width: int = WIDTH) -> str:
+    content = json.loads(figure.update_layout(width=width, template="plotly_white").to_json()) | {"config": CONFIG}
+    data = json.dumps(content).replace("<", "\\u003c")
+    draw = f"<script>Plotly.newPlot(document.currentScript.previousElementSibling, {data})</script>"
+    return f'<div class="chart" style="width: {width}px"></div>{draw}'
+
+
+def _list(lines: Iterable[str]) -> str:
+    return f"<ul>{''.join(f'<li>{escape(line)}</li>' for line in lines)}</ul>"
+
+
+def _table(table: pd.DataFrame) -> str:
+    return table.to_html(index=False, border=0, na_rep="", float_format="{:.1%}".format, escape=True)

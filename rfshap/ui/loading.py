@@ -1,0 +1,72 @@
+"""What the server holds in memory for all users. Each cache is bounded, and keyed by content."""
+
+from functools import lru_cache
+from os import environ
+from pathlib import Path
+
+import pandas as pd
+import streamlit as st
+
+from rfshap.analysis.result import Result
+from rfshap.data.preparing import Finding, Prepared, find_problems
+from rfshap.data.profile import profile
+from rfshap.data.reading import Reading
+from rfshap.data.table import Table
+from rfshap.jobs.datasets import Draft, prepare_draft, read_draft
+from rfshap.jobs.workspace import Workspace
+
+KEEP_SECONDS = 1800
+BY_KEY = {Draft: lambda draft: draft.key}
+
+
+def workspace() -> Workspace:
+    return _open(environ.get("RFSHAP_HOME"))
+
+
+@lru_cache(maxsize=1)
+def _open(home: str | None) -> Workspace:
+    return Workspace.open(home)
+
+
+def reading(draft: Draft) -> Reading:
+    return _reading(Draft(draft.dataset, draft.options))
+
+
+@st.cache_resource(max_entries=3, ttl=KEEP_SECONDS, hash_funcs=BY_KEY, show_spinner="Reading the file…")
+def _reading(draft: Draft) -> Reading:
+    return read_draft(workspace(), draft)
+
+
+def prepared(draft: Draft) -> Prepared:
+    return _prepared(draft) if draft.recipe or draft.lab else Prepared(reading(draft).table, [])
+
+
+@st.cache_resource(max_entries=3, ttl=KEEP_SECONDS, hash_funcs=BY_KEY, show_spinner="Applying the recipe…")
+def _prepared(draft: Draft) -> Prepared:
+    return prepare_draft(workspace(), draft, reading(draft).table)
+
+
+def table(draft: Draft) -> Table:
+    return prepared(draft).table
+
+
+@st.cache_resource(max_entries=50, ttl=KEEP_SECONDS, hash_funcs=BY_KEY, show_spinner=False)
+def columns(draft: Draft) -> pd.DataFrame:
+    """The prepared table's profile, by column name."""
+    return profile(table(draft)).set_index("name")
+
+
+def usable(draft: Draft) -> list[str]:
+    """The columns that hold numbers or categories."""
+    kinds = columns(draft)["kind"]
+    return list(kinds.index[kinds.isin(["number", "category"])])
+
+
+@st.cache_resource(max_entries=50, ttl=KEEP_SECONDS, hash_funcs=BY_KEY, show_spinner="Looking for problems…")
+def findings(draft: Draft, target: str | None) -> list[Finding]:
+    return find_problems(table(draft), target)
+
+
+@st.cache_resource(max_entries=8, ttl=KEEP_SECONDS, show_spinner=False)
+def result(path: Path) -> Result:
+    return Result.load(path)

@@ -1,0 +1,77 @@
+"""The pages, and what surrounds every one of them."""
+
+import logging
+from pathlib import Path
+
+import streamlit as st
+
+from rfshap.errors import InputError
+from rfshap.jobs.datasets import find_dataset
+from rfshap.jobs.workspace import LOW_DISK_BYTES, explain_disk_fault
+from rfshap.ui import session
+from rfshap.ui.display import literal
+from rfshap.ui.loading import workspace
+
+PAGES = {
+    "Analyse": [
+        ("data", "1 Data", "upload_file"),
+        ("prepare", "2 Prepare (optional)", "cleaning_services"),
+        ("setup", "3 Set-up", "tune"),
+        ("progress", "4 Progress", "hourglass_top"),
+    ],
+    "Results": [
+        ("summary", "Summary", "summarize"),
+        ("importance", "Importance", "leaderboard"),
+        ("effects", "Effects", "show_chart"),
+        ("what_if", "What if", "swap_horiz"),
+        ("change", "Why did it change?", "waterfall_chart"),
+        ("coalitions", "Sets of tags", "workspaces"),
+        ("model", "Model check", "fact_check"),
+    ],
+    "More": [
+        ("correlations", "Correlations", "grid_on"),
+        ("method", "Method", "science"),
+        ("library", "Library", "folder_open"),
+    ],
+}
+ICON = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><path fill="#0072B2" d="M1 1h14v4H1zm0 5h9v4H1zm0 5h5v4H1z"/></svg>'
+STYLE = """<style>
+[data-testid="stMainBlockContainer"] { padding: 3rem 2.5rem 4rem; max-width: 1500px; }
+[data-testid="stMarkdownContainer"], [data-testid="stCaptionContainer"] { overflow-wrap: anywhere; }
+[data-testid="stCaptionContainer"] { opacity: 0.8; }
+[data-testid="stSidebarHeader"] { margin-bottom: 0; }
+</style>"""
+log = logging.getLogger(__name__)
+
+
+def run_page(folder: Path) -> None:
+    st.set_page_config(page_icon=ICON, layout="wide", initial_sidebar_state=230)
+    st.html(STYLE)
+    st.session_state["pages"] = folder
+    pages = {
+        group: [st.Page(folder / f"{name}.py", title=title, icon=f":material/{icon}:") for name, title, icon in entries]
+        for group, entries in PAGES.items()
+    }
+    page = st.navigation(pages, expanded=True)
+    try:
+        # Always present, so that a message here does not move the page's own elements and reset them.
+        with st.container():
+            session.follow_url()
+            if workspace().free_bytes < LOW_DISK_BYTES:
+                st.error(
+                    "The workspace's disk is full, so jobs cannot go on. Free some space, for instance in the Library."
+                )
+        _show_selection()
+        page.run()
+    except InputError as error:
+        st.error(literal(error))
+    except OSError as error:
+        log.exception("A page could not use the workspace")
+        st.error(literal(explain_disk_fault(error)))
+
+
+def _show_selection() -> None:
+    draft, analysis = session.current_draft(), session.current_analysis()
+    dataset = draft and find_dataset(workspace(), draft.dataset)
+    lines = [f"**{kind}:** {literal(item.name)}" for kind, item in (("Data", dataset), ("Analysis", analysis)) if item]
+    st.sidebar.caption("  \n".join(lines))

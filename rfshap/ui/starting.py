@@ -1,0 +1,83 @@
+"""Sizing up a request, and starting it."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import streamlit as st
+
+from rfshap.analysis import cost
+from rfshap.analysis.cautions import setup_warnings, split_note
+from rfshap.analysis.settings import PRESETS, Settings
+from rfshap.analysis.study import Study, frame_study, with_settings
+from rfshap.data.examples import EXAMPLES
+from rfshap.errors import InputError
+from rfshap.jobs import requests
+from rfshap.jobs.datasets import add_example, save_draft
+from rfshap.jobs.records import Analysis, Job
+from rfshap.jobs.requests import Request
+from rfshap.jobs.workspace import content_key, cores
+from rfshap.ui import loading, session
+from rfshap.ui.display import go_to
+from rfshap.ui.loading import KEEP_SECONDS, workspace
+
+BY_KEY = {Request: lambda request: content_key(request.to_json())}
+
+
+@dataclass(frozen=True)
+class Plan:
+    rows: int
+    runs: int
+    coalitions: int
+    exact: bool
+    split_note: str
+    warnings: list[str]
+
+
+def study_of(request: Request) -> Study:
+    return frame_study(loading.table(request.draft), request.target, request.predictors, (), request.settings)
+
+
+def plan(request: Request) -> Plan:
+    return _plan(request)[0]
+
+
+def seconds_by_preset(request: Request) -> dict[str, float]:
+    """For each preset that can run this request, on this machine."""
+    return {name: workspace().slowness * seconds for name, seconds in _plan(request)[1].items()}
+
+
+@st.cache_resource(max_entries=100, ttl=KEEP_SECONDS, hash_funcs=BY_KEY, show_spinner=False)
+def _plan(request: Request) -> tuple[Plan, dict[str, float]]:
+    study, seconds = study_of(request), {}
+    sized = Plan(len(study.rows), study.runs, study.budget - 1, study.exact, split_note(study), setup_warnings(study))
+    for name in PRESETS:
+        with suppress(InputError):
+            seconds[name] = cost.wall_seconds(with_settings(study, replace(request.settings, preset=name)), cores())
+    return sized, seconds
+
+
+def start(request: Request, name: str) -> None:
+    seconds = workspace().slowness * cost.wall_seconds(study_of(request), cores())
+    save_draft(workspace(), request.draft)
+    analysis = requests.submit(workspace(), request, name, seconds)
+    session.open_analysis(analysis)
+    go_to("summary" if Job(workspace(), analysis.job).done else "progress")
+
+
+def start_demo() -> None:
+    draft, demo = add_example(workspace(), "demo"), EXAMPLES["demo"]
+    settings = Settings(preset="quick", lag="auto", max_lag=12)
+    start(Request(draft, demo.target, session.default_predictors(draft, demo.target), settings), demo.title)
+
+
+def start_variant(analysis: Analysis, difference: str, players: list[str] | None = None, **changes: Any) -> None:
+    """The same question with other settings, or with only some of its players."""
+    request = session.request_of(analysis)
+    settings = replace(request.settings, **changes)
+    if players is not None:
+        groups = {name: tags for name, tags in settings.groups.items() if name in players}
+        tags = list(dict.fromkeys([*(tag for name in players for tag in groups.get(name, [name])), *settings.fixed]))
+        lags = {tag: lag for tag, lag in settings.lags.items() if tag in tags}
+        request, settings = replace(request, predictors=tags), replace(settings, groups=groups, lags=lags)
+    start(replace(request, settings=settings), f"{analysis.name}, {difference}")
