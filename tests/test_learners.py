@@ -94,6 +94,11 @@ def a_category_a_rare_state_and_a_switch(random, rows):
     return fold_of(np.column_stack([with_gaps(level, 0.1, random), rare, switch]), target, rows - 700, (12, 2, 2))
 
 
+def a_driver_noise_and_a_switch_on_many_rows(random, rows):
+    values = np.column_stack([random.normal(size=(2 * rows, 2)), random.random(2 * rows) < 0.5])
+    return fold_of(values, values[:, 0] + random.normal(size=2 * rows))
+
+
 def three_classes(random, rows):
     values = random.normal(size=(rows, 3))
     target = np.digitize(values[:, 0] + values[:, 1] / 2 + random.normal(0, 0.4, rows), [-0.5, 0.8])
@@ -102,10 +107,15 @@ def three_classes(random, rows):
 
 @pytest.mark.parametrize(
     ("make", "tolerance"),
-    [(numbers_with_gaps, 0.01), (a_category_a_rare_state_and_a_switch, 0.01), (three_classes, 0.015)],
+    [
+        (numbers_with_gaps, 0.01),
+        (a_category_a_rare_state_and_a_switch, 0.01),
+        (a_driver_noise_and_a_switch_on_many_rows, 0.01),
+        (three_classes, 0.015),
+    ],
 )
 def test_the_fast_forest_gives_the_shares_of_the_reference(random, make, tolerance):
-    folds, rules = [make(random, 2500) for _ in range(2)], ForestRules(50, 2, 5)
+    folds, rules = [make(random, 2500) for _ in range(2)], ForestRules(30, 2, 5)
     fast, reference = (
         np.mean([shares_of_three(learner.score(fold, every_coalition(3))) for fold in folds], axis=0)
         for learner in (FastForest(rules), ReferenceForest(rules))
@@ -150,7 +160,7 @@ def test_a_function_without_noise_is_learnt_exactly(case, rows):
     assert residuals == pytest.approx(0, abs=1e-5)
 
 
-def test_a_state_rarer_than_one_bin_is_learnt_exactly():
+def test_a_rare_state_is_learnt_exactly():
     state = np.arange(40_000) % 700 == 0
     fold = fold_of(state, 5.0 * state)
     assert FastForest(ForestRules(5, 1, 5)).score(fold, everything(fold)) == pytest.approx(1)
@@ -172,11 +182,13 @@ def test_a_gap_never_seen_in_training_joins_the_larger_side(threshold):
     assert FastForest(ForestRules(5, 1, 5)).residuals(fold, everything(fold)) == pytest.approx(0, abs=1e-5)
 
 
-def test_a_value_that_fills_most_rows_leaves_the_bins_to_the_others(random):
-    values = np.where(random.random(20_000) < 0.9, 0, random.random(20_000))
-    codes = fold_of(values, values).codes[0]
-    assert len(np.unique(codes)) > 240
-    assert codes.max() < MISSING
+def test_more_values_than_codes_keep_their_order_and_stay_apart_from_gaps(random):
+    values = with_gaps(np.where(random.random(400_000) < 0.5, 0, random.random(400_000)), 0.01, random)
+    fold = fold_of(values, np.zeros(400_000))
+    readings, codes = fold.train[:, 0], fold.codes[0][0].astype(int)
+    assert (np.diff(codes[readings.argsort()]) >= 0).all()
+    assert ((codes == MISSING) == np.isnan(readings)).all()
+    assert len(np.unique(codes)) > 30_000
 
 
 def test_ten_corrected_trees_score_as_a_hundred_do(random):

@@ -5,8 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-MISSING = 255
+MISSING = 65_535
 """The code of a missing value. Readings take the codes below it."""
+MAX_STEPS = MISSING // 2
+"""How many distinct readings of a column are told apart."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,12 +46,16 @@ class Fold:
 
     @cached_property
     def codes(self) -> tuple[np.ndarray, np.ndarray]:
-        """Training and test values in quantile bins of the training rows, as bytes of shape (columns, rows)."""
-        train, test = (np.empty(values.shape[::-1], np.uint8) for values in (self.train, self.test))
+        """Training and test values as 16-bit codes in the same order, of shape (columns, rows).
+
+        A byte would not do. A lone column's leaves could be no finer than its bins, so on thousands of rows noise would
+        overfit less than in an ordinary forest, and its share would be off by 0.02.
+        """
+        train, test = (np.empty(values.shape[::-1], np.uint16) for values in (self.train, self.test))
         for column in range(self.train.shape[1]):
-            edges = _bin_edges(self.train[:, column])
+            edges, scale = _scale_of(self.train[:, column])
             for codes, values in ((train, self.train[:, column]), (test, self.test[:, column])):
-                codes[column] = np.where(np.isnan(values), MISSING, np.searchsorted(edges, values))
+                codes[column] = np.where(np.isnan(values), MISSING, scale[np.searchsorted(edges, values)])
         return train, test
 
     @cached_property
@@ -70,12 +76,20 @@ class Fold:
         return train, test, np.array(sources)
 
 
-def _bin_edges(values: np.ndarray) -> np.ndarray:
-    """Midpoints between distinct values: all of them where they fit, else about evenly spread over the rows."""
-    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+def _scale_of(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Midpoints between distinct values, and the code of each step between them.
+
+    A code is half rank and half reading. When the kernel cuts a range of codes into equal bins, the ranks keep an
+    outlier from taking most of them, and the readings keep a cluster, such as a shutdown's, apart from its neighbours.
+    """
+    distinct, counts = np.unique(values[~np.isnan(values)].astype(float), return_counts=True)
+    if len(distinct) < 2:
+        return np.empty(0), np.zeros(1, np.uint16)
     cuts = np.arange(len(distinct) - 1)
-    if len(distinct) > MISSING:
-        # A value that fills many rows, such as a shutdown's zero, must not use up the bins of the others.
-        reach = np.cumsum(np.minimum(counts, max(1, counts.sum() // MISSING)))
-        cuts = np.unique(np.searchsorted(reach, np.arange(1, MISSING) * reach[-1] / MISSING).clip(max=cuts[-1]))
-    return (distinct[cuts].astype(float) + distinct[cuts + 1]) / 2
+    if len(distinct) > MAX_STEPS:
+        # A value that fills many rows must not use up the steps of the others.
+        reach = np.cumsum(np.minimum(counts, counts.sum() // MAX_STEPS))
+        cuts = np.unique(np.searchsorted(reach, np.arange(1, MAX_STEPS) * reach[-1] / MAX_STEPS).clip(max=cuts[-1]))
+    heights = np.append(0, distinct[cuts + 1] - distinct[0])
+    scale = np.arange(len(heights)) + np.rint(heights / heights[-1] * len(cuts))
+    return (distinct[cuts] + distinct[cuts + 1]) / 2, scale.astype(np.uint16)

@@ -17,7 +17,7 @@ from rfshap.learners.kernel.partitioning import partition, rule_for_tests
 from rfshap.learners.kernel.splitting import find_split
 from rfshap.learners.kernel.tallies import pack, weigh
 
-VERSION = 2
+VERSION = 3
 """Raise this when a change anywhere in the kernel changes a score. It keeps cached scores apart, and since numba
 watches only this file, the edit also renews the compiled code."""
 
@@ -148,8 +148,8 @@ def _choose_splits(work: Work, node: Node, weight: float) -> None:
         column = at(work.held, 0)[place]
         if not (alone or _anyone_takes(work, node, column)):
             continue
-        offer, shift = find_split(work, column, at(work.lists, node.first_row), node.rows, weight)
-        split = (offer >> 8 << 40 | len(work.codes) - place << 10 | (~offer & 255) << 2 | shift) * (offer > 0)
+        gain, threshold, shift = find_split(work, column, at(work.lists, node.first_row), node.rows, weight)
+        split = (gain << 40 | len(work.codes) - place << 18 | threshold << 2 | shift) * (gain > 0)
         if alone:
             choices[0] = max(choices[0], split)
             if place + 1 >= work.mtry and choices[0]:
@@ -181,7 +181,7 @@ def _expand(work: Work, node: Node, side: int, pending: int) -> int:
             task = at(work.tasks, TASK_FIELDS * pending)
             task[0], task[1], task[2], task[3] = node.depth, node.path, node.first_row, node.rows
             task[4], task[5], task[6], task[7], task[8] = node.first_test, node.tests, start, size, node.free
-            task[9], task[10] = at(work.held, 0)[len(work.codes) - (split >> 10 & (1 << 30) - 1)], split
+            task[9], task[10] = at(work.held, 0)[len(work.codes) - (split >> 18 & (1 << 22) - 1)], split
             pending += 1
         else:
             _settle_leaf(work, node, group, size)
@@ -195,7 +195,7 @@ def _divide(work: Work, node: Node, column: int, split: int) -> tuple[Node, Node
     depth, path, first_row, rows, first_test, tests, group, size, to_rows = node
     to_tests = to_rows + rows + 2 * WIDTH
     free = to_tests + tests + 2 * WIDTH
-    codes, threshold, shift = at(work.bag_codes, column * work.draws), split >> 2 & 255, split & 3
+    codes, threshold, shift = at(work.bag_codes, column * work.draws), split >> 2 & 0xFFFF, split & 3
     left_rows, below, above = partition(work, codes, first_row, rows, to_rows, threshold, shift & 1)
     threshold, shift = rule_for_tests(below, above, shift, 2 * left_rows > rows)
     codes = at(work.test_codes, column * work.test_codes.shape[1])
@@ -212,7 +212,7 @@ def grow_forests(work: Work, trees: int, seed: int) -> None:
     for tree in range(trees):
         _draw_orders(work, _mix(seed, 3 * tree))
         left = right = _root(work, _mix(seed, 3 * tree + 2), _draw_bag(work, _mix(seed, 3 * tree + 1)))
-        pending, sides = 0, 1
+        pending, sides = int(np.int64(0)), 1  # A literal 0 would have `_expand` compiled twice.
         while True:
             for side in range(sides):
                 child = right if side else left

@@ -221,7 +221,7 @@ def _gather(builder: Any, pointer: Any, rows: Any, offset: Any) -> Any:
 
 
 @_operation
-def gather_bytes(_: Any, pointer: Any, rows: Any, offset: Any) -> Any:
+def gather_codes(_: Any, pointer: Any, rows: Any, offset: Any) -> Any:
     """`pointer[rows[offset + lane]]`."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -265,3 +265,11 @@ def copy_in_order(_: Any, source: Any, offset: Any, order: Any, target: Any, pla
 @_operation
 def count_bits(_: Any, number: Any) -> Any:
     return types.int64(types.int64), lambda _, builder, __, values: builder.ctpop(values[0])
+
+
+@_operation
+def bit_length(_: Any, number: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.sub(values[0].type(64), builder.ctlz(values[0], ir.IntType(1)(0)))
+
+    return types.int64(types.int64), emit

@@ -22,7 +22,7 @@ _SORTINGS = np.array(
 
 
 class Work(NamedTuple):
-    codes: np.ndarray  # (columns, training rows), binned
+    codes: np.ndarray  # (columns, training rows)
     targets: np.ndarray  # (outputs, training rows)
     test_codes: np.ndarray  # (columns, test rows)
     members: np.ndarray  # (coalitions, columns), 0 or 1
@@ -59,6 +59,7 @@ class Work(NamedTuple):
 
     # The column in hand.
     values: np.ndarray
+    bins: np.ndarray
     keys: np.ndarray
     histogram: np.ndarray
     left_sums: np.ndarray
@@ -87,7 +88,7 @@ def allocate(codes: np.ndarray, targets: np.ndarray, test_codes: np.ndarray, mem
         predictions=np.zeros((coalitions, outputs, tests), np.float32),
         squares=np.zeros(coalitions),
         drawn=np.empty(codes.shape[1], np.int32),
-        bag_codes=np.empty((columns, draws), np.uint8),
+        bag_codes=np.empty((columns, draws), np.uint16),
         bag_targets=np.empty((outputs, draws, 2), np.float32),
         orders=np.empty((ORDERS, 2 * columns), np.int32),
         lists=np.empty((MAX_DEPTH + 1) * (draws + tests + 4 * WIDTH), np.uint32),
@@ -103,6 +104,7 @@ def allocate(codes: np.ndarray, targets: np.ndarray, test_codes: np.ndarray, mem
         choices=np.empty(coalitions, np.int64),
         waiting=np.empty(coalitions, np.uint32),
         values=_aligned(np.int32, 1, draws),
+        bins=_aligned(np.int32, 1, draws),
         keys=_aligned(np.int32, 1, draws),
         histogram=_aligned(np.int32, 1, BINS),
         left_sums=_aligned(np.int32, 3 * outputs, BINS),

@@ -9,7 +9,7 @@ from rfshap.learners.kernel.lanes import (
     at,
     copy_in_order,
     count_bits,
-    gather_bytes,
+    gather_codes,
     highest,
     lowest,
     maximum,
@@ -35,10 +35,10 @@ def partition(
     upwards and the right one downwards, so the rows that do not belong are overwritten next.
     """
     lists, source, end = at(work.lists, 0), at(work.lists, first), free + count + WIDTH
-    lefts, sides, nearest_left, nearest_right = 0, 0, spread(0), spread(255)
+    lefts, sides, nearest_left, nearest_right = 0, 0, spread(0), spread(MISSING)
     for i in range(0, count, WIDTH):
-        beyond = gather_bytes(codes, source, i) + (shift - threshold - 1) & 255
-        sides = which_at_most(beyond, 254 - threshold)
+        beyond = gather_codes(codes, source, i) + (shift - threshold - 1) & MISSING
+        sides = which_at_most(beyond, MISSING - 1 - threshold)
         for half in (0, HALF):
             go_right = sides >> half & 255
             places = free + lefts, end - (i + half - lefts) - HALF
@@ -48,7 +48,7 @@ def partition(
     lefts -= (-count % WIDTH) * (1 - (sides >> WIDTH - 1))  # The source's padding went to one side too.
     store(lists, free + lefts, spread(lists[free]))
     store(lists, end, spread(lists[end - 1]))
-    return lefts, highest(nearest_left) + threshold - 255, lowest(nearest_right) + threshold + 1
+    return lefts, highest(nearest_left) + threshold - MISSING, lowest(nearest_right) + threshold + 1
 
 
 @step

@@ -1,7 +1,9 @@
 """The best split of one node on one column.
 
-A split sends a row left when `(code + shift) % 256 <= threshold`. Missing values have the highest code, so they go
+A split sends a row left when `(code + shift) & MISSING <= threshold`. Missing values have the highest code, so they go
 right at shift 0 and left at shift 1. The gain is the fall in squared error, up to a factor shared by the whole node.
+
+Each node cuts its own range of codes into bins, so thresholds get finer as the range narrows, down to single codes.
 """
 
 from typing import Any
@@ -13,8 +15,9 @@ from rfshap.learners.kernel.lanes import (
     HALF,
     WIDTH,
     at,
+    bit_length,
     bits_of,
-    gather_bytes,
+    gather_codes,
     highest,
     if_at_most,
     lane_numbers,
@@ -27,20 +30,19 @@ from rfshap.learners.kernel.lanes import (
     step,
     store,
     to_float,
-    which_at_most,
 )
 from rfshap.learners.kernel.memory import BINS, Work
 from rfshap.learners.kernel.tallies import CHUNK, LONG, SHORT, is_small, tallies_of, unpack
 
-FEWER_BINS = 64
-"""A node of up to `CHUNK` rows merges neighbouring codes until its range fits in this many bins."""
+BIN_BITS, FEWER_BIN_BITS = 8, 6
+"""A histogram of up to `CHUNK` rows has fewer bins, since scanning them would cost more than filling them."""
 EITHER_SIDE = 2
 """In place of a shift: the node has no missing value to learn a side from."""
 
 
 @step
 def _offers(work: Work, count: int, weight: float, left: tuple[Any, Any, Any], thresholds: Any) -> Any:
-    """Integers that rank splits by gain, then by the lower threshold, which is in the last byte. 0 is no split."""
+    """Integers that rank splits by gain, then by the lower bin, which is in the last byte. 0 is no split."""
     rows, weights, squares = left
     gains = squares / (weights * (spread(weight) - weights))
     offers = (bits_of(gains) | 255) - thresholds
@@ -49,18 +51,18 @@ def _offers(work: Work, count: int, weight: float, left: tuple[Any, Any, Any], t
 
 @step
 def _by_comparing(work: Work, count: int, weight: float) -> int:
-    """Each lane tries one row's code as the threshold.
+    """Each lane tries one row's bin as the threshold.
 
-    A row's key is its code above its tally, and a lane's limit is the next code above an empty tally. So the lesser of
+    A row's key is its bin above its tally, and a lane's limit is the next bin above an empty tally. So the lesser of
     the two holds the row's tally if the row goes left, and nothing otherwise.
     """
-    values, keys, best = at(work.values, 0), at(work.keys, 0), spread(0)
+    bins, keys, best = at(work.bins, 0), at(work.keys, 0), spread(0)
     for block in range(0, count, WIDTH):
-        thresholds, rows, weights, squares = load(values, block), spread(0), spread(0), spread(0.0)
+        thresholds, rows, weights, squares = load(bins, block), spread(0), spread(0), spread(0.0)
         limits = thresholds - 127 << 24
         for output in range(len(work.means)):
             for i in range(0, count, WIDTH):
-                store(keys, i, load(values, i) - 128 << 24 | load(tallies_of(work, output), i))
+                store(keys, i, load(bins, i) - 128 << 24 | load(tallies_of(work, output), i))
             left = spread(0)
             for i in range(0, count, HALF):
                 for lane in range(HALF):
@@ -72,18 +74,18 @@ def _by_comparing(work: Work, count: int, weight: float) -> int:
 
 
 @step
-def _sum_bins(work: Work, count: int, output: int, first: int, bins: int) -> None:
-    """Put the count, weight and excess of the rows up to each bin in `work.left_sums`."""
-    values, tallies, sums = at(work.values, 0), tallies_of(work, output), at(work.left_sums, 3 * BINS * output)
-    histogram = at(work.histogram, -first)
+def _sum_bins(work: Work, count: int, output: int, last: int) -> None:
+    """Put the count, weight and excess of the rows up to each bin in `work.left_sums`. Leave the histogram empty."""
+    bins, histogram = at(work.bins, 0), at(work.histogram, 0)
+    tallies, sums = tallies_of(work, output), at(work.left_sums, 3 * BINS * output)
     for start in range(0, count, CHUNK):
         for i in range(start, min(start + CHUNK, count), 4):
             for lane in range(4):
-                histogram[values[i + lane]] += tallies[i + lane]
+                histogram[bins[i + lane]] += tallies[i + lane]
         left = spread(0)
-        for place in range(0, bins, WIDTH):
-            left = running_total(load(histogram, first + place), left)
-            store(histogram, first + place, spread(0))
+        for place in range(0, last + 1, WIDTH):
+            left = running_total(load(histogram, place), left)
+            store(histogram, place, spread(0))
             rows, weights, excesses = unpack(left, LONG)
             if start:
                 rows += load(sums, place)
@@ -95,46 +97,56 @@ def _sum_bins(work: Work, count: int, output: int, first: int, bins: int) -> Non
 
 
 @step
-def _by_histogram(work: Work, count: int, weight: float, low: int, high: int, exact: bool) -> int:
-    """Each lane tries the last code of one bin as the threshold."""
-    merged = 0 if exact else (high - low >= FEWER_BINS) + (high - low >= 2 * FEWER_BINS)
-    first = low >> merged
-    bins = (high >> merged) - first + 1
-    for i in range(0, count, WIDTH):
-        store(at(work.values, 0), i, load(at(work.values, 0), i) >> merged)
+def _by_histogram(work: Work, count: int, weight: float, last: int) -> int:
+    """Each lane tries one bin as the threshold."""
     for output in range(len(work.means)):
-        _sum_bins(work, count, output, first, bins)
+        _sum_bins(work, count, output, last)
     sums, best = at(work.left_sums, 0), spread(0)
-    for place in range(0, bins - 1, WIDTH):
+    for place in range(0, last, WIDTH):
         weights, squares = to_float(load(sums, BINS + place)), spread(0.0)
         for output in range(len(work.means)):
             line = at(work.left_sums, (3 * output + 2) * BINS)
             # Rounding leaves the whole node a little excess, which would favour splits near its upper end.
-            excesses = to_float(load(line, place)) - weights * (np.float32(line[bins - 1]) / weight)
+            excesses = to_float(load(line, place)) - weights * (np.float32(line[last]) / weight)
             squares += excesses * excesses
-        thresholds = (lane_numbers() + (first + place + 1) << merged) - 1
-        best = maximum(best, _offers(work, count, weight, (load(sums, place), weights, squares), thresholds))
+        best = maximum(
+            best, _offers(work, count, weight, (load(sums, place), weights, squares), lane_numbers() + place)
+        )
     return highest(best)
 
 
 @step
-def find_split(work: Work, column: int, rows: Any, count: int, weight: float) -> tuple[int, int]:
-    """The best offer (0 if the column cannot split the node) and its shift. The node's tallies must be packed."""
-    codes, values = at(work.bag_codes, column * work.draws), at(work.values, 0)
-    best, best_shift, has_missing = 0, EITHER_SIDE, False
-    for shift in range(2):
-        lows, highs = spread(255), spread(0)
+def _fetch(work: Work, column: int, rows: Any, count: int) -> tuple[int, int, bool]:
+    """Put the rows' codes in `work.values`. Return the range of the readings, and whether any is missing."""
+    values, lows, highs = at(work.values, 0), spread(MISSING), spread(0)
+    for i in range(0, count, WIDTH):
+        codes = gather_codes(at(work.bag_codes, column * work.draws), rows, i)
+        store(values, i, codes)
+        lows, highs = minimum(lows, codes), maximum(highs, codes)
+    if highest(highs) < MISSING:
+        return lowest(lows), highest(highs), False
+    highs = spread(0)
+    for i in range(0, count, WIDTH):
+        highs = maximum(highs, if_at_most(load(values, i), MISSING - 1, load(values, i), 0))
+    return lowest(lows), highest(highs), True
+
+
+@step
+def find_split(work: Work, column: int, rows: Any, count: int, weight: float) -> tuple[int, int, int]:
+    """The rank of the gain (0 if the column cannot split the node), threshold and shift. Tallies must be packed."""
+    low, high, has_missing = _fetch(work, column, rows, count)
+    best = 0, 0, 0
+    if high - low + has_missing <= 0:
+        return best
+    small = is_small(count, weight)
+    merged = max(0, bit_length(high - low) - (BIN_BITS - has_missing if small or count > CHUNK else FEWER_BIN_BITS))
+    last = (high - low >> merged) + has_missing
+    for shift in range(1 + has_missing):
         for i in range(0, count, WIDTH):
-            shifted = gather_bytes(codes, rows, i) + shift & 255
-            store(values, i, shifted)
-            lows, highs = minimum(lows, shifted), maximum(highs, shifted)
-        has_missing |= which_at_most(spread(MISSING), highs) != 0
-        if is_small(count, weight):
-            offer = _by_comparing(work, count, weight)
-        else:
-            offer = _by_histogram(work, count, weight, lowest(lows), highest(highs), has_missing or count > CHUNK)
-        if not has_missing:
-            return offer, EITHER_SIDE
-        if offer > best:
-            best, best_shift = offer, shift
-    return best, best_shift
+            codes = load(at(work.values, 0), i)
+            store(at(work.bins, 0), i, if_at_most(codes, high, (codes - low >> merged) + shift, 0 if shift else last))
+        offer = _by_comparing(work, count, weight) if small else _by_histogram(work, count, weight, last)
+        gain, bins_left = (offer >> 8) + (offer > 0), 256 - (offer & 255) - shift
+        if gain > best[0]:
+            best = gain, min(low + (bins_left << merged) - 1, high) + shift, shift if has_missing else EITHER_SIDE
+    return best

@@ -26,7 +26,7 @@ from rfshap.learners.kernel.lanes import (
 from rfshap.learners.kernel.memory import Work
 
 SHORT = (5, 24)
-"""The bits of the count and of the whole tally, in a node of few rows. The top byte stays free for a code."""
+"""The bits of the count and of the whole tally, in a node of few rows. The top byte stays free for a bin."""
 LONG = (8, 32)
 CHUNK = 240
 """How many long tallies can be added before a field overflows."""
