@@ -59,7 +59,8 @@ with levels:
 if new := [label(result, moved.name) for moved in change.movements if moved.outside > 0.1]:
     cautions(
         [
-            f"{listing(new)} went beyond anything in the other rows. The model cannot know what that does, so it stays unexplained."
+            f"{listing(new)} went beyond anything in the other rows. The model cannot know what that does, "
+            "so it stays unexplained."
         ]
     )
 st.caption(

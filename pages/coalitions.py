@@ -1,12 +1,14 @@
 import numpy as np
 import streamlit as st
 
-from rfshap.analysis.summary import enough_line, label
+from rfshap.analysis.summary import enough_line, enough_set, label
 from rfshap.charts.diagnostics import score_against_size
 from rfshap.charts.matrices import heatmap
 from rfshap.reports.tables import set_table
 from rfshap.ui import results, session, starting
-from rfshap.ui.display import chart, heading, literal, section, table
+from rfshap.ui.display import chart, csv_button, heading, literal, section
+
+MOST_LISTED = 8
 
 heading("Sets of tags", "How few tags would do, and which tags work together or repeat each other.")
 analysis, result = session.need_result()
@@ -18,11 +20,17 @@ st.markdown(literal(enough_line(result)))
 search = "among all sets" if result.exact else "by forward selection and backward elimination on the shares"
 st.caption(f"These scores are optimistic: the sets were chosen {search}, using the same test rows that score them.")
 chart(score_against_size(result), "sizes")
-table(set_table(result), "best-sets", percent=["Explained (optimistic)"], Size=st.column_config.NumberColumn(width=50))
+best = set_table(result).drop_duplicates("Size").set_index("Size").head(MOST_LISTED)
+st.table(best.assign(**{best.columns[0]: best.iloc[:, 0].map("{:.1%}".format), "Tags": best["Tags"].map(literal)}))
+csv_button(set_table(result), "best-sets", "Download, with the runners-up")
 with st.container(horizontal=True, vertical_alignment="bottom"):
     names = [", ".join(label(result, name) for name in each.players) for each in sets]
     chosen = st.selectbox(
-        "Set", range(len(sets)), format_func=names.__getitem__, help="The new analysis keeps all other settings."
+        "Set",
+        range(len(sets)),
+        sets.index(enough_set(result)),
+        format_func=names.__getitem__,
+        help="The new analysis keeps all other settings.",
     )
     if st.button("Analyse this set"):
         starting.start_variant(analysis, f"set of {len(sets[chosen].players)}", list(sets[chosen].players))

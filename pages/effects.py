@@ -19,7 +19,10 @@ one, two, delays = st.tabs(["One tag", "Two tags", "Dead time"], on_change="reru
 
 if one.open:
     with one.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        explanation = "Partial dependence sets the tag to each value in all rows. Local effects only nudge each row, so they stay within what the plant ran."
+        explanation = (
+            "Partial dependence sets the tag to each value in all rows. Local effects only nudge each row, "
+            "so they stay within what the plant ran."
+        )
         local = st.radio("Curve", METHODS, format_func=METHODS.__getitem__, horizontal=True, help=explanation)
         individual = st.toggle(
             "Individual rows",
@@ -38,7 +41,8 @@ if one.open:
             or 0
         )
     one.caption(
-        "The band spans the runs, and the ticks mark readings. A dotted line rests on combinations that the plant seldom ran."
+        "The band spans the runs, and the ticks mark readings. "
+        "A dotted line rests on combinations that the plant seldom ran."
     )
     figures = [
         effect_plot(result, effect, output, local=local, individual=individual) for effect in effects[start:][:PER_PAGE]

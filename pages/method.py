@@ -9,7 +9,8 @@ FLAT_FROM = 0.9
 LEARNERS = {
     "mlp": (
         "Try a neural network",
-        "Refits a small perceptron in place of each forest. Use it to check that the ranking does not depend on the kind of model. It is much slower.",
+        "Refits a small perceptron in place of each forest. "
+        "Use it to check that the ranking does not depend on the kind of model. It is much slower.",
     ),
     "sklearn": (
         "Try scikit-learn's forest",

@@ -10,10 +10,10 @@ from rfshap.ui.display import go_to, heading
 heading("Prepare", "Optional. Nothing changes unless you click, and every step can be removed again.")
 draft = session.need_draft()
 work, side = st.columns([5, 2], gap="medium")
-with side.container(border=True):
-    recipes.show_recipe(draft)
 if side.button("Next: Set-up", type="primary", width="stretch"):
     go_to("setup")
+with side.container(border=True):
+    recipes.show_recipe(draft)
 
 with work:
     try:

@@ -32,7 +32,8 @@ def results_so_far() -> None:
     keys = [key for key in ("rf_shapley", "path_shapley", "permutation", "gini") if key in so_far]
     if keys:
         st.caption(
-            "An early look, from the runs finished so far. It has no verdicts yet, and on a time series only Forest Shapley is protected from neighbouring rows."
+            "An early look, from the runs finished so far. It has no verdicts yet, "
+            "and on a time series only Forest Shapley is protected from neighbouring rows."
         )
         box_plots(so_far, {key: MEASURES[key] for key in keys}, FIRST_SHOWN)
 

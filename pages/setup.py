@@ -36,7 +36,8 @@ with side.container(border=True):
     choices.show_presets(form, seconds)
     st.markdown(
         f"**{plan.runs * plan.coalitions:,} models in about {duration(seconds[request.settings.preset])}:** "
-        f"{plan.runs} runs of {'all' if plan.exact else 'a sample of'} {plan.coalitions:,} coalitions, on {plan.rows:,} rows."
+        f"{plan.runs} runs of {'all' if plan.exact else 'a sample of'} {plan.coalitions:,} coalitions, "
+        f"on {plan.rows:,} rows."
     )
     st.caption(literal(plan.split_note))
     suggestion = f"{loading.table(draft).labels.get(target, target)} from {len(predictors)} tags"

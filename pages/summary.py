@@ -2,10 +2,8 @@ import streamlit as st
 
 from rfshap.analysis.summary import ASSOCIATION, headline, label, standing_line
 from rfshap.charts.importance import share_bars
-from rfshap.jobs import requests
 from rfshap.ui import results, session, starting
 from rfshap.ui.display import bullets, cautions, chart, literal, section
-from rfshap.ui.loading import workspace
 
 analysis, result = session.need_result()
 details = result.details
@@ -36,13 +34,7 @@ with st.container(horizontal=True):
         starting.start_variant(analysis, f"without {len(details.harmful)} that hurt", kept)
 
 section("Take it away")
-st.text_area(
-    "Your notes",
-    analysis.notes,
-    key=f"notes {analysis.id}",
-    on_change=lambda: requests.edit(workspace(), analysis.id, notes=st.session_state[f"notes {analysis.id}"]),
-    help="They are kept with the analysis and printed in the report.",
-)
+results.notes_box(analysis)
 results.downloads(analysis, result)
 with st.expander("Data, preparation and split"):
     st.markdown(bullets([f"{result.rows:,} rows were analysed.", *result.notes]))

@@ -34,7 +34,8 @@ with answer.container(border=True):
     if error:
         st.markdown(
             literal(
-                f"Usual error: ±{difference(result, error)}. Four of five predictions on unseen rows were closer than that."
+                f"Usual error: ±{difference(result, error)}. "
+                "Four of five predictions on unseen rows were closer than that."
             )
         )
     else:

@@ -40,7 +40,7 @@ def _keep_negative_values(arguments: list[str]) -> list[str]:
 
 
 class _Version(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: Any) -> None:  # type: ignore[override]
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any) -> None:
         print(f"rfshap {version('rfshap')}")
         parser.exit()
 

@@ -20,7 +20,10 @@ if TYPE_CHECKING:
 def explain(error: Exception) -> str:
     if isinstance(error, OSError):
         where = f" '{error.filename}'" if error.filename else " a file"
-        return f"Cannot write{where}: {error.strerror or error}. Check the folder and its free space. Finished work is kept."
+        return (
+            f"Cannot write{where}: {error.strerror or error}. Check the folder and its free space. "
+            "Finished work is kept."
+        )
     return str(error)
 
 
@@ -38,8 +41,8 @@ def inspect(options: Namespace) -> None:
     table = prepare(table, Recipe.load(options.recipe) if options.recipe else Recipe(), lab).table
     columns = profile(table).drop(columns="histogram")
     warnings = [*table.warnings, *(finding.message for finding in find_problems(table))]
-    times = table.frame[table.time].dropna() if table.time else ()
-    start, end = (times.min().isoformat(), times.max().isoformat()) if len(times) else (None, None)  # type: ignore[attr-defined]
+    times = table.frame[table.time] if table.time else None
+    start, end = (None, None) if times is None else (times.min().isoformat(), times.max().isoformat())
     _tell(table.notes, warnings)
     if options.json:
         about = {"rows": len(table.frame), "start": start, "end": end, "warnings": warnings, "notes": table.notes}
@@ -124,10 +127,8 @@ def _settings(options: Namespace) -> Settings:
     for text in options.group:
         name, sign, pattern = text.partition("=")
         groups[name].append(pattern if sign else name)
-    automatic = "auto" if "auto" in options.lag else None
-    return Settings(
-        **given | {"lag": automatic, "lags": dict(lags), "groups": dict(groups), "measures": options.measure}
-    )
+    given.update(lag="auto" if "auto" in options.lag else None, lags=dict(lags), groups=dict(groups))
+    return Settings(**given, measures=options.measure)
 
 
 def _tell(notes: Any, warnings: Any) -> None:

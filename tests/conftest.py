@@ -18,3 +18,13 @@ def home(tmp_path, monkeypatch):
     """No test touches the user's own workspace."""
     monkeypatch.setenv("RFSHAP_HOME", str(tmp_path / "home"))
     return tmp_path / "home"
+
+
+@pytest.fixture(scope="session")
+def demo():
+    """The demo plant's analysis, as the first page starts it."""
+    from rfshap import analyze
+    from rfshap.data.examples import EXAMPLES
+
+    plant = EXAMPLES["demo"]
+    return analyze(plant.make(), plant.target, recipe=plant.recipe, preset="quick", lag="auto", max_lag=12)

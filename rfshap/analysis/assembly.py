@@ -73,6 +73,7 @@ def _details(study: Study, work: Work, evidence: Evidence, recipe: str) -> Detai
     observed = study.targets.argmax(axis=1) if axis.levels else axis.to_plant(study.targets[:, 0])
     forest = Forest(**{part.name: kept[part.name] for part in fields(Forest)})
     harmful = (evidence.bounds[1] < 0) & (evidence.pooled < -LEAST_SHARE) | (evidence.pooled < -3 * LEAST_SHARE)
+    harmful &= study.splitter.kind != "random" and not evidence.weak
     return Details(
         axis=axis,
         labels=table.labels,
@@ -88,10 +89,10 @@ def _details(study: Study, work: Work, evidence: Evidence, recipe: str) -> Detai
         weak=evidence.weak,
         linear_score=float(pool(_stack(work.linear, "score"), weights)),
         random_score=float(pool(_stack(work.random, "score"), _stack(work.random, "weight"))) if work.random else None,
-        harmful=tuple(study.players[player] for player in np.flatnonzero(harmful & (not evidence.weak))),
+        harmful=tuple(study.players[player] for player in np.flatnonzero(harmful)),
         path_fill=float(_stack(work.inspected, "path_fill").mean()),
         synergy=work.synergy,
-        best_sets=_best_sets(study, work.sets, weights),
+        best_sets=_best_sets(study, work.sets, evidence),
         effects=_effects(study, work),
         model=Model(forest, np.split(kept["ranks"], np.cumsum(levels_of(study))[:-1]), axis),
         sample=kept["sample"],
@@ -118,10 +119,12 @@ def _settings_used(study: Study) -> dict[str, Any]:
     )
 
 
-def _best_sets(study: Study, tables: list[RunScores], weights: np.ndarray) -> tuple[BestSet, ...]:
-    coalitions, scores = tables[0].coalitions, pool(np.array([table.scores for table in tables]), weights)
+def _best_sets(study: Study, tables: list[RunScores], evidence: Evidence) -> tuple[BestSet, ...]:
+    coalitions, scores = tables[0].coalitions, pool(np.array([table.scores for table in tables]), evidence.weights)
     return tuple(
-        BestSet(tuple(study.players[player] for player in np.flatnonzero(coalitions[row])), float(scores[row]))
+        BestSet(
+            tuple(study.players[player] for player in evidence.order if coalitions[row, player]), float(scores[row])
+        )
         for row in best_of_each_size(coalitions, scores)
     )
 

@@ -118,6 +118,6 @@ def result_warnings(result: Result, formula: list[str]) -> list[str]:
     if details.harmful:
         warnings.append(
             f"Predictions on unseen data get worse with {names(details.harmful, 'or')}, as happens with an unrelated "
-            "drifting tag. That lowers the total and lifts the other shares. Run again without it."
+            "drifting tag. That lowers the total and lifts the other shares, so run again without such tags."
         )
     return warnings

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -79,7 +80,7 @@ def typical_point(result: Result) -> np.ndarray:
 def what_if(result: Result, start: np.ndarray, moves: Mapping[Effect, float]) -> Scenario:
     """Predict at `start` and after the moves. Experience is judged on the moved tags and those that go with them."""
     details, point = result.details, start.copy()
-    moved = [details.effects.index(effect) for effect in moves]
+    moved: list[Any] = [details.effects.index(effect) for effect in moves]
     point[moved] = list(moves.values())
     before, after = details.model.predict(np.array([start, point]))
     filled = np.nan_to_num(details.sample).astype(float)

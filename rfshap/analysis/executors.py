@@ -1,5 +1,6 @@
 """Where units run: on this machine's cores, or on a Dask cluster."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,6 +13,9 @@ from rfshap.analysis.runs import forget_runs
 from rfshap.analysis.study import Study
 from rfshap.analysis.units import Arrays, Unit
 from rfshap.errors import InputError
+
+# An error or Ctrl+C abandons the waiting units on purpose.
+warnings.filterwarnings("ignore", r"\d+ tasks ", UserWarning, "joblib")
 
 
 class Executor(Protocol):

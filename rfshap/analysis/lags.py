@@ -37,7 +37,7 @@ def find_lags(study: Study, train: np.ndarray) -> tuple[int, ...]:
 
 
 def _rank_curves(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """A line and a parabola in each reading's rank among `rows`, and a last entry of 0 for a row that does not exist."""
+    """A line and a parabola in each reading's rank among `rows`. A last entry of 0 stands for no row."""
     known = np.sort(values[rows][~np.isnan(values[rows])])
     rank = (np.searchsorted(known, values) + np.searchsorted(known, values, "right")) / max(len(known), 1) - 1
     curves = np.where(np.isnan(values) | (not len(known)), 0, [rank, rank**2 - 1 / 3])

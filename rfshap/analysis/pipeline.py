@@ -74,7 +74,8 @@ class _Pipeline:
         """Run by run, after an early look at the measures that need no refits."""
         study, work = self.study, self.work
         conditional = "conditional_permutation" in study.settings.measures
-        early, steps = [], []
+        early: list[Step] = []
+        steps: list[Step] = []
         for run, table in enumerate(self.tables):
             inspect = self._step(work.inspected, run, cost.of_inspection(study), fits.inspect_run, run, conditional)
             (early if run < FOLDS else steps).append(inspect)

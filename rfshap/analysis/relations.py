@@ -40,7 +40,8 @@ def _few_that_explain(numbers: pd.DataFrame) -> list[int]:
         cross = matrix[-1][sets][:, :, None]
         weights = np.linalg.solve(matrix[sets[:, :, None], sets[:, None]] + 1e-6 * np.eye(size), cross)[:, :, 0]
         # Correlations from different rows can promise too much, so the best few are checked on complete rows.
-        for best in sets[np.argsort(-(weights * cross[:, :, 0]).sum(axis=1))[:20]]:
+        promised = (weights * cross[:, :, 0]).sum(axis=1)
+        for best in sets[np.argsort(-promised)[: min(20, (promised > 0.9).sum())]]:
             rows = standardised(numbers.iloc[:, [*best, -1]].dropna()).to_numpy()
             if len(rows) > len(numbers) / 2 and _explained(rows)[0] >= GIVEAWAY_SCORE:
                 return numbers.columns[best].tolist()

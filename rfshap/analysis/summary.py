@@ -8,7 +8,7 @@ import numpy as np
 
 from rfshap.analysis.clock import lag_text
 from rfshap.analysis.comparison import Change
-from rfshap.analysis.result import CLEAR, Effect, Result, Share
+from rfshap.analysis.result import CLEAR, BestSet, Effect, Result, Share
 
 Shape = Literal["up", "down", "peak", "dip", "category", "stand-in", "joint", "unclear"]
 ASSOCIATION = "These are associations in past data, not proof of cause. Try a change on the plant before relying on it."
@@ -72,7 +72,8 @@ def standing_line(result: Result) -> str:
     drivers, first = result.drivers, result.shares[0]
     if not drivers:
         return "No single tag is a clear driver. The Importance page gives the reason for each."
-    count = f"{len(drivers)} of {len(result.players)} tags {'is a clear driver' if len(drivers) == 1 else 'are clear drivers'}."
+    verb = "is a clear driver" if len(drivers) == 1 else "are clear drivers"
+    count = f"{len(drivers)} of {len(result.players)} tags {verb}."
     if len(drivers) == 1 or first.verdict != CLEAR:
         return count
     if first.tied_with_next:
@@ -82,13 +83,15 @@ def standing_line(result: Result) -> str:
     return f"{count} {label(result, first.name)} leads."
 
 
-def enough_line(result: Result) -> str:
+def enough_set(result: Result) -> BestSet:
     """The fewest tags that give 95% of what all of them add."""
-    floor, everyone = result.pooled(result.baseline), len(result.players)
+    floor, sets = result.pooled(result.baseline), result.details.best_sets
+    return next((each for each in sets if each.score - floor >= 0.95 * (result.explained - floor)), sets[-1])
+
+
+def enough_line(result: Result) -> str:
+    floor, everyone, best = result.pooled(result.baseline), len(result.players), enough_set(result)
     gain = result.explained - floor
-    best = next(
-        each for each in result.details.best_sets if each.score - floor >= 0.95 * gain or len(each.players) == everyone
-    )
     if result.details.weak or gain <= 0 or len(best.players) == everyone:
         return "No smaller set stands out."
     names, share = ", ".join(label(result, name) for name in best.players), (best.score - floor) / gain

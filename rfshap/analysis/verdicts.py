@@ -84,12 +84,15 @@ def judge(study: Study, evidence: Evidence, copies: dict[int, Arrays]) -> tuple[
 
 
 def _verdict(study: Study, evidence: Evidence, player: int, copies: Arrays | None) -> tuple[str, str]:
-    if copies and beats_copies(copies["overall"]):
-        if not study.dependence.series or study.splitter.kind == "group" or beats_copies(copies["local"]):
-            return CLEAR, "its interval is above zero and it beats null copies of itself"
-        return CANNOT_TELL, "it follows only the target's slow swings, which a drifting tag can do by chance"
+    only_slow = (
+        copies and study.dependence.series and study.splitter.kind != "group" and not beats_copies(copies["local"])
+    )
+    if copies and beats_copies(copies["overall"]) and not only_slow:
+        return CLEAR, "its interval is above zero and it beats null copies of itself"
     if reason := stillness(study, study.players[player]):
         return CANNOT_TELL, reason
+    if only_slow:
+        return CANNOT_TELL, "it follows only the target's slow swings, which a drifting tag can do by chance"
     if len(evidence.weights) < 2:
         return CANNOT_TELL, "one run gives no interval"
     if evidence.weak:

@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 
 from rfshap.analysis.result import CLEAR, Result, Share
 from rfshap.analysis.summary import label
-from rfshap.charts.style import FEED, MODEL, NEUTRAL, WARNING, faded, figure, name_axis, rows_height, text
+from rfshap.charts.style import FEED, MODEL, NEUTRAL, WARNING, WHISKER, faded, figure, name_axis, rows_height, text
 
 LEAST_RUNS_FOR_NOTCHES = 10
 """With fewer, notches fold outside the box."""
@@ -58,7 +58,7 @@ def share_bars(result: Result, most: int = 12) -> go.Figure:
             y=places,
             name=kind,
             marker_color=colour,
-            error_x={"array": high - value, "arrayminus": value - low, "color": NEUTRAL, "thickness": 1.5},
+            error_x={"array": high - value, "arrayminus": value - low, "color": WHISKER, "thickness": 2},
             customdata=[[text(names[at]), shown[at].verdict] for at in places],
             hovertemplate="%{customdata[0]}: %{x:.1%}, %{customdata[1]}<extra></extra>",
         )
@@ -70,11 +70,13 @@ def share_bars(result: Result, most: int = 12) -> go.Figure:
     drawn.update_traces(orientation="h", width=0.66)
     values = np.array([*(share.value for share in shown), *sums.values()])
     ends = np.fmax([*(share.high for share in shown), *sums.values()], values).clip(min=0)
-    figures = [f" {round(value, 2) + 0.0:.0%}" for value in values]
+    figures = [f"\u2002{round(float(value), 2) + 0.0:.0%}" for value in values]
     drawn.add_scatter(x=ends, y=list(range(len(names))), text=figures, mode="text", textposition="middle right")
-    drawn.update_traces(selector={"type": "scatter"}, showlegend=False, hoverinfo="skip", cliponaxis=False)
+    drawn.update_traces(
+        selector={"type": "scatter"}, showlegend=False, hoverinfo="skip", cliponaxis=False, textfont_size=14
+    )
     drawn.update_xaxes(tickformat=".0%", zeroline=True, zerolinecolor=NEUTRAL)
-    return drawn.update_layout(showlegend=True, barmode="overlay", margin_r=40)
+    return drawn.update_layout(showlegend=True, barmode="overlay", margin_r=48, yaxis_tickfont_size=14)
 
 
 def _kind(result: Result, share: Share) -> tuple[str, str]:

@@ -13,6 +13,8 @@ FEED = "#009E73"
 OBSERVED = "#E69F00"
 WARNING = "#D55E00"
 NEUTRAL = "#8A929C"
+WHISKER = "#B4BAC2"
+"""Shows on a bar, and on a light or dark page."""
 CLASSES = (MODEL, OBSERVED, FEED, "#CC79A7", WARNING, "#56B4E9", "#B8A800", NEUTRAL)
 DIVERGING = ((0, WARNING), (0.5, "#F4F4F4"), (1, "#0072B2"))
 SEQUENTIAL = "Viridis"
@@ -53,9 +55,10 @@ def figure(height: int, *traces: Any, x: str = "", y: str = "", **layout: Any) -
         margin={"l": 8, "r": 12, "t": 28, "b": 8},
         showlegend=False,
         legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "title": None},
-        xaxis={"title": {"text": wrapped(x, 48), "standoff": 6}, "automargin": True},
-        yaxis={"title": {"text": wrapped(y, max(height // 10, 20), 3), "standoff": 6}, "automargin": True},
+        xaxis={"title": {"text": wrapped(x, 48), "standoff": 8}, "automargin": True},
+        yaxis={"title": {"text": wrapped(y, max(height // 10, 20), 3), "standoff": 12}, "automargin": True},
     )
+    drawn.update_xaxes(exponentformat="none", tickfont_size=13).update_yaxes(exponentformat="none", tickfont_size=13)
     return drawn.update_layout(**layout)
 
 

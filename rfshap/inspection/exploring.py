@@ -10,6 +10,7 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
 MOST_ROWS = 20_000
+MOST_LEVELS = 6
 GROUP_FROM_CORRELATION = 0.9
 
 
@@ -20,7 +21,7 @@ def thinned(frame: pd.DataFrame, most: int = MOST_ROWS) -> pd.DataFrame:
     )
 
 
-def as_numbers(frame: pd.DataFrame, most_levels: int = 6) -> pd.DataFrame:
+def as_numbers(frame: pd.DataFrame, labels: dict[str, str] | None = None) -> pd.DataFrame:
     """Numbers as they are, and a 0/1 column for each of a category's commonest levels (for one of only two)."""
     columns = {}
     for name, column in frame.items():
@@ -29,8 +30,10 @@ def as_numbers(frame: pd.DataFrame, most_levels: int = 6) -> pd.DataFrame:
             continue
         counts = column.value_counts()
         levels = counts.index[counts > 0]
-        for level in levels[-1:] if len(levels) == 2 else levels[:most_levels]:
-            columns[f"{name} = {level}"] = (column == level).astype(float).where(column.notna())
+        for level in levels[-1:] if len(levels) == 2 else levels[:MOST_LEVELS]:
+            columns[f"{(labels or {}).get(name, name)} = {level}"] = (
+                (column == level).astype(float).where(column.notna())
+            )
     return pd.DataFrame(columns, index=frame.index)
 
 

@@ -23,7 +23,8 @@ POLICY = "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; style-sr
 STYLE = f"""
 body {{ font: 15px/1.45 system-ui, sans-serif; color: #1c2128; background: #fff; width: {WIDTH}px; margin: 2em auto;
   overflow-wrap: anywhere; }}
-h1 {{ font-size: 1.6em; line-height: 1.25; }} h2 {{ font-size: 1.2em; margin-top: 1.6em; }} h3 {{ font-size: 1em; margin-bottom: 0; }}
+h1 {{ font-size: 1.6em; line-height: 1.25; }} h2 {{ font-size: 1.2em; margin-top: 1.6em; }}
+h3 {{ font-size: 1em; margin-bottom: 0; }}
 h2, h3 {{ break-after: avoid; }} .chart, .driver, tr, li {{ break-inside: avoid; }}
 .driver {{ display: flex; gap: 16px; align-items: center; justify-content: space-between; border-top: 1px solid #ddd; }}
 .chart {{ flex: none; }} .quiet {{ color: #57606a; }} .notes {{ white-space: pre-wrap; }}

@@ -44,10 +44,10 @@ class Form:
         st.session_state.setdefault(key, first)
         return {"key": key, "persist_state": "session"}
 
-    def tags(self, label: str, options: list[str], first: Any, explanation: str, **more: Any) -> list[str]:
+    def tags(self, label: str, options: list[str], first: Any, explanation: str) -> list[str]:
         labels, kept = loading.table(self.draft).labels, self.kept(label, list(first))
         return st.multiselect(
-            label, options, format_func=lambda tag: session.tag_option(labels, tag), help=explanation, **kept, **more
+            label, options, format_func=lambda tag: session.tag_option(labels, tag), help=explanation, wrap=True, **kept
         )
 
 

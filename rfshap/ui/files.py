@@ -5,6 +5,7 @@ from typing import Any
 
 import streamlit as st
 
+from rfshap.charts.style import OBSERVED
 from rfshap.charts.trends import trend
 from rfshap.data.examples import EXAMPLES
 from rfshap.data.reading import MAX_BYTES, Reading, ReadOptions
@@ -147,9 +148,19 @@ def show_columns(draft: Draft) -> None:
         "histogram": "Distribution",
         "left_out": "Not a default predictor",
     }
-    shown = columns.assign(missing=columns["missing"] / rows).rename(columns=names).rename(columns=str.capitalize)
-    numbers = {name: st.column_config.NumberColumn(format="%.5g") for name in ("Mean", "Low", "High")}
-    table(shown, percent=["Missing"], Distribution=st.column_config.BarChartColumn(color="orange"), **numbers)
+    bars = [[count / max(counts) for count in counts] for counts in columns["histogram"]]
+    shown = (
+        columns.assign(missing=columns["missing"] / rows, histogram=bars)
+        .rename(columns=names)
+        .rename(columns=str.capitalize)
+    )
+    numbers: dict[str, Any] = {name: st.column_config.NumberColumn(format="%.5g") for name in ("Mean", "Low", "High")}
+    table(
+        shown,
+        percent=["Missing"],
+        Distribution=st.column_config.BarChartColumn(color=OBSERVED, y_min=0, y_max=1),
+        **numbers,
+    )
 
 
 def show_trend(draft: Draft) -> None:

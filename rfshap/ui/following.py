@@ -22,7 +22,7 @@ def follow(analysis: Analysis, when_done: Callable[[], None] = st.rerun) -> None
     @st.fragment(run_every=POLL_SECONDS if active else None)
     def show() -> None:
         current = _refreshed(analysis)
-        now = current and standing(workspace(), current)
+        now = standing(workspace(), current) if current else None
         if now and now.state == "done":
             when_done()
         if now is None or active != (now.state in ("running", "queued")):
@@ -51,5 +51,7 @@ def describe(now: Standing) -> str:
         return "Next to start" if now.place == 1 else f"Waiting: number {now.place} in the queue"
     if now.state == "running":
         left = f", about {duration(status.seconds_left)} left" if status.seconds_left is not None else ""
+        if status.seconds_left is None and status.fraction < 0.01:
+            return "Starting. The first job after an installation takes some seconds longer."
         return f"{status.stage}: {status.fraction:.0%}{left}"
     return "Finished" if now.state == "done" else f"{now.state.capitalize()} at {status.fraction:.0%}"

@@ -3,6 +3,7 @@
 from functools import lru_cache
 from os import environ
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -16,7 +17,7 @@ from rfshap.jobs.datasets import Draft, prepare_draft, read_draft
 from rfshap.jobs.workspace import Workspace
 
 KEEP_SECONDS = 1800
-BY_KEY = {Draft: lambda draft: draft.key}
+BY_KEY: dict[Any, Any] = {Draft: lambda draft: draft.key}
 
 
 def workspace() -> Workspace:

@@ -34,7 +34,8 @@ PAGES = {
         ("library", "Library", "folder_open"),
     ],
 }
-ICON = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><path fill="#0072B2" d="M1 1h14v4H1zm0 5h9v4H1zm0 5h5v4H1z"/></svg>'
+ICON = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16">
+<path fill="#0072B2" d="M1 1h14v4H1zm0 5h9v4H1zm0 5h5v4H1z"/></svg>"""
 STYLE = """<style>
 [data-testid="stMainBlockContainer"] { padding: 3rem 2.5rem 4rem; max-width: 1500px; }
 [data-testid="stMarkdownContainer"], [data-testid="stCaptionContainer"] { overflow-wrap: anywhere; }

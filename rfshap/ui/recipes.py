@@ -6,7 +6,7 @@ from dataclasses import replace
 import streamlit as st
 
 from rfshap.charts.style import NEUTRAL, WARNING
-from rfshap.data.preparing import JoinLab, Period, Recipe, Step
+from rfshap.data.preparing import JoinLab, Label, Period, Recipe, SetRole, Step
 from rfshap.errors import InputError
 from rfshap.jobs.datasets import Draft
 from rfshap.ui import files, loading, session
@@ -76,11 +76,11 @@ def show_recipe(draft: Draft) -> None:
         counts = {}
         st.error(literal(f"{error} Remove the step to go on."))
     st.caption(f"As read: {len(loading.reading(draft).table.frame):,} rows")
-    with st.container(height=420 if len(draft.recipe.steps) > 6 else "content", border=False, gap="xsmall"):
+    with st.container(gap="xsmall"):
         for number, step in enumerate(draft.recipe.steps):
             words, button = st.columns([7, 1], gap=None, vertical_alignment="center")
-            rows = counts.get(step.describe())
-            words.markdown(literal(step.describe()) + (f" :gray[→ {rows:,} rows]" if rows else ""))
+            rows = None if isinstance(step, Label | SetRole) else counts.get(step.describe())
+            words.markdown(f":small[{literal(step.describe())}]" + (f" :small[**→ {rows:,} rows**]" if rows else ""))
             if button.button(
                 "", key=f"remove {number}", icon=":material/close:", type="tertiary", help="Remove this step"
             ):

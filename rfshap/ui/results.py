@@ -9,8 +9,9 @@ from rfshap.analysis.result import Result
 from rfshap.analysis.summary import headline, label, sentences
 from rfshap.charts.effects import effect_plot, same_scale
 from rfshap.charts.importance import box_plot
+from rfshap.jobs import requests
 from rfshap.jobs.comparing import finished_changes
-from rfshap.jobs.records import Analysis
+from rfshap.jobs.records import Analysis, load_analysis
 from rfshap.reports.html import html_report
 from rfshap.reports.tables import change_table
 from rfshap.reports.workbook import workbook
@@ -19,12 +20,22 @@ from rfshap.ui.loading import workspace
 
 ABOUT = {
     "rf_shapley": "Each tag's fair share of what the model explains on unseen rows. The verdicts rest on this one.",
-    "linear_shapley": "The same shares for a straight-line model. A much smaller share here means a curved or joint effect.",
-    "permutation": "How much worse the trees predict when the tag is shuffled. It overrates tags that move with others.",
+    "linear_shapley": (
+        "The same shares for a straight-line model. A much smaller share here means a curved or joint effect."
+    ),
+    "permutation": (
+        "How much worse the trees predict when the tag is shuffled. It overrates tags that move with others."
+    ),
     "gini": "How much the trees' splits on the tag reduce their error. It favours tags with many different values.",
-    "path_shapley": "Hur's measure, with each path's worth split equally. Use it as an early look, since it needs no refits.",
-    "path_shapley_literal": "Hur's measure read word for word. It penalises rarely used tags; use it to compare with the paper.",
-    "conditional_permutation": "Shuffles a tag only among similar rows. Use it to see what a tag adds beyond those that move with it.",
+    "path_shapley": (
+        "Hur's measure, with each path's worth split equally. Use it as an early look, since it needs no refits."
+    ),
+    "path_shapley_literal": (
+        "Hur's measure read word for word. It penalises rarely used tags; use it to compare with the paper."
+    ),
+    "conditional_permutation": (
+        "Shuffles a tag only among similar rows. Use it to see what a tag adds beyond those that move with it."
+    ),
 }
 LEAKING = ("permutation", "gini", "path_shapley", "path_shapley_literal", "conditional_permutation")
 FIRST_SHOWN = 12
@@ -87,6 +98,16 @@ def driver_cards(result: Result) -> None:
                 chart(curves[sentence.player], f"driver {number}")
 
 
+def notes_box(analysis: Analysis) -> None:
+    key = f"notes {analysis.id}"
+
+    def save() -> None:
+        requests.edit(workspace(), analysis.id, notes=st.session_state[key])
+
+    explanation = "They are kept with the analysis and printed in the report."
+    st.text_area("Your notes", analysis.notes, key=key, on_change=save, help=explanation)
+
+
 def downloads(analysis: Analysis, result: Result) -> None:
     home = workspace()
 
@@ -97,7 +118,9 @@ def downloads(analysis: Analysis, result: Result) -> None:
         )
 
     def report() -> str:
-        return html_report(result, analysis.name, analysis.notes, finished_changes(home, analysis))
+        return html_report(
+            result, analysis.name, load_analysis(home, analysis.id).notes, finished_changes(home, analysis)
+        )
 
     with st.container(horizontal=True):
         for text, content, ending, explanation in (

@@ -1,4 +1,4 @@
-"""One browser's selections. The data set and the analysis also live in the URL, so a refresh or a link restores them."""
+"""One browser's selections. The data set and analysis also live in the URL, so a refresh or a link restores them."""
 
 from contextlib import suppress
 
@@ -102,9 +102,8 @@ def current_analysis() -> Analysis | None:
 def need_analysis() -> Analysis:
     if analysis := current_analysis():
         return analysis
-    if current_draft():
-        next_step("No analysis is open. Start one, or pick a past one in the Library.", "Go to Set-up", "setup")
-    next_step("No analysis is open. Open a data file, or pick a past analysis in the Library.", "Go to Data", "data")
+    label, page = ("Go to Set-up", "setup") if current_draft() else ("Go to Data", "data")
+    return next_step("No analysis is open. Start one, or pick a past one in the Library.", label, page)
 
 
 def open_analysis(analysis: Analysis) -> None:

@@ -21,7 +21,7 @@ from rfshap.ui import loading, session
 from rfshap.ui.display import go_to
 from rfshap.ui.loading import KEEP_SECONDS, workspace
 
-BY_KEY = {Request: lambda request: content_key(request.to_json())}
+BY_KEY: dict[Any, Any] = {Request: lambda request: content_key(request.to_json())}
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,38 @@
+"""Small simulated tables that several test files use."""
+
+import numpy as np
+import pandas as pd
+
+AWKWARD = ["FIC101.PV", "FIC*101*PV", "Cost ($/t) vs ($/MWh)", "<b>x</b>", "101", "=A1"]
+SMALL = {"runs": 5, "trees": 6}
+
+
+def linear(rows=300, seed=0, weights=(3, 2, 0), noise=0.5):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(rng.normal(size=(rows, len(weights))), columns=list("abcdefghijklmnopqrst")[: len(weights)])
+    return frame.assign(y=frame @ np.array(weights) + noise * rng.normal(size=rows))
+
+
+def messy(rows=600, seed=0):
+    """With gaps, a category, and gaps in the category."""
+    rng, frame = np.random.default_rng(seed + 1), linear(rows, seed)
+    ore = rng.choice(["oxide", "mixed", "fresh", "waste"], rows)
+    frame["y"] += pd.Series(ore).map({"oxide": -3, "mixed": 2, "fresh": 0, "waste": 3})
+    return frame.assign(a=frame["a"].mask(rng.random(rows) < 0.2), ore=pd.Series(ore).mask(rng.random(rows) < 0.1))
+
+
+def awkward(rows=400):
+    """Tags whose names look like Markdown, HTML, a number and a formula. All of them drive y."""
+    frame = linear(rows, weights=(1,) * len(AWKWARD), noise=0.2)
+    frame.columns = [*AWKWARD, "y"]
+    frame.insert(0, "Time", pd.date_range("2025-01-01", periods=rows, freq="h"))
+    return frame
+
+
+def three_classes(rows=600, seed=0):
+    frame = linear(rows, seed, noise=1)
+    return frame.assign(y=pd.cut(frame["y"], [-np.inf, -1.5, 1.5, np.inf], labels=["low", "normal", "high"]))
+
+
+def runs_of(result, measure="rf_shapley"):
+    return pd.DataFrame(result.measures[measure])

@@ -1,0 +1,159 @@
+import csv
+import io
+import json
+
+import openpyxl
+import pytest
+
+from rfshap import analyze, read_table
+from rfshap.cli import main
+from rfshap.data.preparing import Average, Condition, Recipe
+from rfshap.data.reading import ReadOptions
+from rfshap.jobs.datasets import Draft, add_upload, prepare_draft
+from rfshap.jobs.workspace import Workspace
+from rfshap.reports.tables import csv_bytes, share_table
+from tests.samples import AWKWARD, SMALL, awkward, messy
+
+QUICK = ["--runs", "5", "--trees", "6"]
+
+
+@pytest.fixture
+def file(tmp_path):
+    messy().to_csv(tmp_path / "plant.csv", index=False)
+    return str(tmp_path / "plant.csv")
+
+
+def printed(capsys, *arguments):
+    assert main([*map(str, arguments), "--json"]) == 0
+    return json.loads(capsys.readouterr().out, parse_constant=lambda word: pytest.fail(f"{word} is not JSON"))
+
+
+def test_analyze_prints_what_python_returns(file, capsys):
+    answer = printed(capsys, "analyze", file, "--target", "y", *QUICK)
+    assert answer == analyze(read_table(file), "y", **SMALL).to_dict()
+    assert {"rows", "split", "exact", "warnings", "score", "baseline", "measures", "intervals", "drivers"} <= set(
+        answer
+    )
+    assert set(answer["drivers"]) == {"a", "b", "ore"}
+
+
+def test_flags_reach_the_analysis(file, capsys):
+    flags = [
+        "--group",
+        "g=a",
+        "--group",
+        "g=b",
+        "--fixed",
+        "ore",
+        "--lag",
+        "a=2",
+        "--split",
+        "blocked",
+        "--limit",
+        "-1e-1",
+    ]
+    answer = printed(capsys, "analyze", file, "--target", "y", *QUICK, *flags, "--measure", "conditional_permutation")
+    assert list(answer["measures"]["conditional_permutation"]) == ["g", "c"]
+    assert (answer["split"], answer["lags"], answer["classes"]) == (
+        "blocked",
+        {"a": [2] * 5},
+        ["at most -0.1", "above -0.1"],
+    )
+
+
+def test_the_table_is_readable_and_messages_go_to_standard_error(file, capsys):
+    assert main(["analyze", file, "--target", "y", "--exclude", "o*", *QUICK]) == 0
+    out, err = capsys.readouterr()
+    assert out.startswith("These tags explain")
+    assert [line.split()[0] for line in out.splitlines()[3:6]] == ["a", "b", "c"]
+    assert "drawn at random" in err
+
+
+def test_inspect_reports_each_column(tmp_path, capsys):
+    (tmp_path / "f.csv").write_text(
+        "Time;pH;State;Dead\n2024-03-01 00:00;9,5;Open;\n2024-03-01 01:00;-1e29;Shut;\n2024-03-01 02:00;9,9;Open;\n"
+    )
+    answer = printed(capsys, "inspect", tmp_path / "f.csv", "--missing", "-1e29")
+    assert (answer["rows"], answer["start"], answer["end"]) == (3, "2024-03-01T00:00:00", "2024-03-01T02:00:00")
+    columns = {column["name"]: (column["kind"], column["missing"], column["mean"]) for column in answer["columns"]}
+    assert (columns["pH"], columns["State"]) == (("number", 1, pytest.approx(9.7)), ("category", 0, None))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["--target", "Y "], "Did you mean 'y'"),
+        (["--target", "y", "--trees", "-3"], "whole number"),
+        (["--target", "y", "--jobs", "0"], "cores"),
+        (["--target", "y", "--lag", "soon"], "--lag cannot be"),
+        (["--target", "y", "--recipe", "absent.json"], "cannot be opened"),
+        (["--target", "y", "--report", "no/such/folder.html"], "cannot be written"),
+    ],
+)
+def test_a_fault_in_the_input_ends_with_status_2_and_one_message(file, capsys, arguments, words):
+    assert main(["analyze", file, *arguments]) == 2
+    out, err = capsys.readouterr()
+    assert (out, len(err.splitlines())) == ("", 1)
+    assert words in err
+
+
+def test_an_empty_file_is_named_as_such_and_a_report_never_replaces_the_data(file, tmp_path, capsys):
+    (tmp_path / "empty.csv").touch()
+    assert main(["inspect", str(tmp_path / "empty.csv")]) == 2
+    assert "empty" in capsys.readouterr().err
+    assert main(["analyze", file, "--target", "y", "--report", file]) == 2
+    assert len(read_table(file).frame) == 600
+
+
+def test_a_saved_recipe_gives_the_dashboards_rows_and_names_a_lacking_tag(file, tmp_path, capsys):
+    awkward().to_csv(export := tmp_path / "export.csv", index=False)
+    (recipe := Recipe((Condition("101", ">", -1), Average("4h", "02:00")))).save(tmp_path / "recipe.json")
+    workspace = Workspace.open()
+    draft = Draft(add_upload(workspace, "export.csv", export.read_bytes()).id, ReadOptions(), recipe)
+    rows = prepare_draft(workspace, draft).table.frame
+    answer = printed(capsys, "inspect", export, "--recipe", tmp_path / "recipe.json")
+    assert 50 < answer["rows"] == len(rows) <= 101
+    assert [column["mean"] for column in answer["columns"][1:]] == pytest.approx(rows.iloc[:, 1:].mean().tolist())
+    assert main(["inspect", file, "--recipe", str(tmp_path / "recipe.json")]) == 2
+    assert "'101'" in capsys.readouterr().err
+
+
+def test_awkward_names_stay_text_in_the_workbook_and_in_csv(tmp_path, capsys):
+    awkward().to_csv(tmp_path / "f.csv", index=False)
+    printed(capsys, "analyze", tmp_path / "f.csv", "--target", "y", *QUICK, "--workbook", tmp_path / "out.xlsx")
+    book = openpyxl.load_workbook(tmp_path / "out.xlsx")
+    assert {row[0].value for row in book["Shares"].iter_rows(min_row=2)} == set(AWKWARD)
+    assert {cell.data_type for sheet in book for row in sheet.iter_rows() for cell in row} == {"s", "n"}
+    text = csv_bytes(share_table(analyze(awkward(), "y", **SMALL))).decode("utf-8-sig")
+    names = {row[0] for row in csv.reader(io.StringIO(text), quoting=csv.QUOTE_NONNUMERIC)}
+    assert names == {"Tag", *AWKWARD[:-1], "'=A1"}
+
+
+REAL_TARGETS = {
+    "air_quality_uci.csv": "CO(GT)",
+    "boston_housing.csv": "medv",
+    "campbell_toa5_hourly.txt": "Temperature_Avg",
+    "coalqual_gcv_no_fsi.csv": "GCV",
+    "debutanizer_named.csv": "C4 content",
+    "gas_turbine_2015.csv": "NOX",
+    "iron_flotation_20s_decimal_comma.csv": "% Silica Concentrate",
+    "iron_flotation_hourly.csv": "% Silica Concentrate",
+    "openmv_distillation_tower.csv": "VapourPressure",
+    "openmv_kamyr_digester.csv": "Y-Kappa",
+    "openmv_ldpe.csv": "Mw",
+    "skab_pump_valve1.csv": "anomaly",
+    "steel_plates_faults.csv": "K_Scatch_Fault",
+    "tep_d00_te_normal.dat": "Column 40",
+    "wincc_long_rce.csv": "TempT6_RCEa",
+    "wwtp_historian_bad_tokens.txt": "NO3_line3",
+    "zyfra_gold_recovery_subset.csv": "final.output.recovery",
+}
+
+
+@pytest.mark.parametrize("name", REAL_TARGETS)
+def test_every_real_file_can_be_analysed(plant_files, name, capsys):
+    cheap = ["--runs", "2", "--trees", "2", "--budget", "180", "--max-rows", "200"]
+    answer = printed(capsys, "analyze", plant_files / name, "--target", REAL_TARGETS[name], *cheap)
+    assert [sum(run) for run in zip(*answer["measures"]["rf_shapley"].values(), strict=True)] == pytest.approx(
+        answer["score"]
+    )
