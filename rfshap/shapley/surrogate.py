@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import beta
 
-TREES, DEPTH, RATE = 120, 4, 0.25
+TREES, DEPTH, RATE = 120, 5, 0.18
+DAMPING = 2
+"""Added to a leaf's count, so that a leaf of few coalitions says less."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ def fit_surrogate(coalitions: np.ndarray, scores: np.ndarray) -> tuple[Surrogate
     for _ in range(TREES):
         leaf, paths = _grow_tree(members, residuals.astype(np.float32))
         counts = np.bincount(leaf, minlength=len(paths))
-        means = RATE * np.bincount(leaf, residuals, len(paths)) / np.maximum(counts, 1)
+        means = RATE * np.bincount(leaf, residuals, len(paths)) / (counts + DAMPING)
         residuals = residuals - means[leaf]
         conditions.append(paths[counts > 0])
         values.append(means[counts > 0])
