@@ -20,7 +20,9 @@ if numbers.shape[1] < 2:
 if len(sample) < len(data.frame):
     st.caption(f"From a random sample of {len(sample):,} rows.")
 matrix, scatter, components, inflation = st.tabs(
-    ["Heatmap", "Scatter plots", "Principal components", "Variance inflation"], on_change="rerun"
+    ["Heatmap", "Scatter plots", "Principal components", "Variance inflation"],
+    key="correlations tab",
+    on_change="rerun",
 )
 
 if matrix.open:

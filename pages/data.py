@@ -49,7 +49,9 @@ st.markdown(f"**{len(table.frame):,} rows and {table.frame.shape[1]} columns{per
 cautions(table.warnings)
 files.offer_fixes(draft, reading)
 
-columns, trend, rows, overrides = st.tabs(["Columns", "Trend", "First rows", "Read it differently"], on_change="rerun")
+columns, trend, rows, overrides = st.tabs(
+    ["Columns", "Trend", "First rows", "Read it differently"], key="data tab", on_change="rerun"
+)
 if columns.open:
     with columns:
         files.show_columns(raw)

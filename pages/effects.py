@@ -15,7 +15,7 @@ _, result = session.need_result()
 results.warn_if_weak(result)
 effects, output = ranked_effects(result), results.choose_class(result)
 names = [label(result, effect.axis.name) for effect in effects]
-one, two, delays = st.tabs(["One tag", "Two tags", "Dead time"], on_change="rerun")
+one, two, delays = st.tabs(["One tag", "Two tags", "Dead time"], key="effects tab", on_change="rerun")
 
 if one.open:
     with one.container(horizontal=True, vertical_alignment="bottom", gap="medium"):

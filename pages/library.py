@@ -10,7 +10,7 @@ heading("Library", "The whole team's analyses and data sets. To share an analysi
 search = st.text_input(
     "Search", placeholder="Part of a name", live=True, help="Looks in the names of analyses and data sets."
 )
-analyses, datasets, disk = st.tabs(["Analyses", "Data sets", "Disk use"], on_change="rerun")
+analyses, datasets, disk = st.tabs(["Analyses", "Data sets", "Disk use"], key="library tab", on_change="rerun")
 
 if analyses.open:
     with analyses:

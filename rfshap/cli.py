@@ -19,13 +19,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):  # A Windows console cannot show every tag name.
         getattr(stream, "reconfigure", lambda **_: None)(errors="backslashreplace")
     try:
-        return options.run(options) or 0
+        options.run(options)
     except (InputError, OSError) as error:
         print(f"rfshap: {commands.explain(error)}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print("rfshap: Stopped. Finished work is kept, and the same command resumes it.", file=sys.stderr)
         return 130
+    return 0
 
 
 def _keep_negative_values(arguments: list[str]) -> list[str]:

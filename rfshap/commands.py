@@ -27,10 +27,10 @@ def explain(error: Exception) -> str:
     return str(error)
 
 
-def serve(options: Namespace) -> int:
+def serve(options: Namespace) -> None:
     from rfshap.server.launch import launch
 
-    return launch(options.address, options.port, options.no_password)
+    launch(options.address, options.port, options.no_password)
 
 
 def inspect(options: Namespace) -> None:

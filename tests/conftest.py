@@ -28,3 +28,13 @@ def demo():
 
     plant = EXAMPLES["demo"]
     return analyze(plant.make(), plant.target, recipe=plant.recipe, preset="quick", lag="auto", max_lag=12)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from tests.browser.driving import CHROMIUM, chromium
+
+    if not CHROMIUM:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the PATH")
+    with chromium() as launched:
+        yield launched

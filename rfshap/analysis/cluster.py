@@ -56,7 +56,8 @@ class Cluster:
         return max(sum(self.client.nthreads().values()), 1)
 
     def run(self, units: list[Unit]) -> Iterator[tuple[Unit, Arrays]]:
-        waiting, started, last_seen = units[::-1], {}, time.monotonic()
+        waiting, last_seen = units[::-1], time.monotonic()
+        started: dict[Any, Unit] = {}
         while waiting or started:
             threads = sum(self.client.nthreads().values())
             last_seen = time.monotonic() if threads else last_seen
@@ -65,7 +66,7 @@ class Cluster:
             while waiting and len(started) < 3 * max(threads, 1):
                 unit = waiting.pop()
                 started[self.client.submit(_run, self.holder, unit, pure=False)] = unit
-            with suppress(TimeoutError):
+            with suppress(TimeoutError), self.client.as_current():
                 wait(list(started), timeout=2, return_when="FIRST_COMPLETED")
             for future in [future for future in started if future.done()]:
                 yield started.pop(future), future.result()

@@ -115,7 +115,7 @@ def load_draft(workspace: Workspace, dataset_id: str, key: str | None = None) ->
 
 
 def read_draft(workspace: Workspace, draft: Draft) -> Reading:
-    """The file is parsed once for each set of options. Analyses then rest on that reading, whatever later readers do."""
+    """The file is parsed once for each set of options. Analyses rest on that reading, whatever later readers do."""
     path = _reading_path(workspace, draft)
     with suppress(OSError, pa.ArrowException, ValueError, KeyError):
         return _load_reading(path)
@@ -130,7 +130,7 @@ def read_draft(workspace: Workspace, draft: Draft) -> Reading:
 
 def prepare_draft(workspace: Workspace, draft: Draft, table: Table | None = None) -> Prepared:
     """`table` saves reading the draft again."""
-    lab = draft.lab and read_draft(workspace, draft.lab).table
+    lab = read_draft(workspace, draft.lab).table if draft.lab else None
     return prepare(table or read_draft(workspace, draft).table, draft.recipe, lab)
 
 
@@ -155,7 +155,9 @@ def _load_reading(path: Path) -> Reading:
     with path.open("rb") as file:
         data = pq.ParquetFile(file, page_checksum_verification=True).read()
     about = json.loads(data.schema.metadata[b"rfshap"])
-    facts = {name: tuple(value) if isinstance(value, list) else value for name, value in about["table"].items()}
+    facts: dict[str, Any] = {
+        name: tuple(value) if isinstance(value, list) else value for name, value in about["table"].items()
+    }
     table = Table(data.to_pandas(split_blocks=True), **facts)
     rest = {
         "used": ReadOptions(**about["used"]),

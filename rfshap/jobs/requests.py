@@ -29,9 +29,11 @@ class Request:
 
     @classmethod
     def from_json(cls, content: dict[str, Any]) -> "Request":
-        return cls(
-            **content | {"draft": Draft.from_json(content["draft"]), "settings": Settings(**content["settings"])}
-        )
+        parts: dict[str, Any] = {
+            "draft": Draft.from_json(content["draft"]),
+            "settings": Settings(**content["settings"]),
+        }
+        return cls(**content | parts)
 
 
 def submit(workspace: Workspace, request: Request, name: str, seconds: float, parent: str | None = None) -> Analysis:

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -25,7 +25,8 @@ class Supervisor:
         self.children: dict[str, subprocess.Popen] = {}
 
     def tick(self) -> None:
-        self.children = {key: child for key, child in self.children.items() if child.poll() is None}
+        for ended in [key for key, child in list(self.children.items()) if child.poll() is not None]:
+            del self.children[ended]
         jobs = open_jobs(self.workspace)
         running = {key for key in jobs if key in self.children or self.workspace.is_locked(key)}
         waiting = {key: seconds for key, seconds in jobs.items() if key not in running}
@@ -33,6 +34,10 @@ class Supervisor:
             job.folder.mkdir(exist_ok=True)
             job.set_status(replace(job.status, attempts=job.status.attempts + 1, stage="Starting"))
             self.launch(key, "rfshap.jobs.worker", job.folder / "log.txt")
+
+    def warm_up(self) -> None:
+        with suppress(OSError):  # The server must start even on a full disk.
+            self.launch("warmup", "rfshap.jobs.warmup", self.workspace.home / "warmup.log")
 
     def launch(self, name: str, module: str, log_path: Path) -> None:
         """The child outlives this process, and a Ctrl+C in its terminal."""

@@ -35,13 +35,17 @@ def chromium():
 
 
 class Visitor:
-    def __init__(self, browser, url, width=1366, height=768, scheme="light"):
-        self.context = browser.new_context(viewport={"width": width, "height": height}, color_scheme=scheme)
+    def __init__(self, browser, url, width=1366, height=768, scheme="light", before=None):
+        self.context = browser.new_context(
+            viewport={"width": width, "height": height}, color_scheme=scheme, ignore_https_errors=True
+        )
         self.page, self.requests = self.context.new_page(), []
         self.context.on("request", lambda request: self.requests.append(request.url))
         self.page.on("websocket", lambda socket: self.requests.append(socket.url))
         self.page.set_default_timeout(60_000)
         self.page.goto(url)
+        if before:
+            before(self.page)
         self.main = self.page.get_by_test_id("stMain")
         self.main.locator("h1, [role=alert]").first.wait_for()
         self.settle()

@@ -1,0 +1,62 @@
+"""Kill workers and the server at random, and check that nothing is lost: `python -m benchmarks.stress [KILLS]`."""
+
+import random
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+import rfshap
+from rfshap.jobs.datasets import Draft, read_draft
+from rfshap.jobs.records import Analysis, Job, list_analyses
+from rfshap.jobs.workspace import Workspace
+from tests.samples import messy
+from tests.service.serving import Server, ask, wait_until
+
+SETTINGS = {"runs": 25, "trees": 12, "budget": 12}
+
+
+def stress(home: Path, kills: int, seed: int = 0) -> dict[str, int]:
+    """Raise if a job differs from an undisturbed run, or if anything stored is gone. Return what was done."""
+    rng, workspace, counts = random.Random(seed), Workspace.open(home), {"worker": 0, "server": 0, "both": 0}
+    asked: list[Analysis] = []
+    finished: dict[str, bytes] = {}
+    with Server(home) as server:
+        while sum(counts.values()) < kills:
+            jobs = [Job(workspace, analysis.job) for analysis in asked]
+            finished |= {job.key: job.result_path.read_bytes() for job in jobs if job.done and job.key not in finished}
+            if sum(not job.done for job in jobs) < 2:
+                asked.append(ask(workspace, messy(seed=len(asked)), **SETTINGS))
+            wait_until(server.living_workers)
+            time.sleep(rng.uniform(0.2, 6))
+            victim = list(counts)[sum(counts.values()) % 3] if kills < 10 else rng.choice(["worker", *counts])
+            if victim != "worker":
+                server.kill()
+            workers = server.living_workers() if victim != "server" else []
+            for worker in workers:
+                with suppress(psutil.NoSuchProcess):
+                    worker.kill()
+            if victim != "worker":
+                server.start()
+            counts[victim] += victim != "worker" or bool(workers)
+        wait_until(lambda: all(Job(workspace, analysis.job).done for analysis in asked), 300)
+    _check(workspace, asked, finished)
+    return counts | {"jobs": len(asked)}
+
+
+def _check(workspace: Workspace, asked: list[Analysis], finished: dict[str, bytes]) -> None:
+    assert list_analyses(workspace) == asked[::-1], "an analysis was lost"
+    for number, analysis in enumerate(asked):
+        job, upload = Job(workspace, analysis.job), workspace.path("datasets", analysis.datasets[0]) / "original"
+        assert upload.read_bytes() == messy(seed=number).to_csv(index=False).encode(), "an upload was lost"
+        assert finished.get(job.key) in (None, job.result_path.read_bytes()), "a finished result changed"
+        undisturbed = rfshap.analyze(read_draft(workspace, Draft(analysis.datasets[0])).table, "y", **SETTINGS)
+        assert rfshap.Result.load(job.result_path).to_dict() == undisturbed.to_dict(), "a job's numbers differ"
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        print("Every job matched an undisturbed run.", stress(Path(folder), int(sys.argv[1]) if sys.argv[1:] else 50))

@@ -1,0 +1,1 @@
+"""Serving the dashboard: who may reach it, and what runs beside it."""

@@ -1,0 +1,44 @@
+"""Starting the dashboard from the command line."""
+
+import getpass
+import os
+import runpy
+import socket
+import sys
+from pathlib import Path
+
+from rfshap.errors import InputError
+from rfshap.jobs.workspace import Workspace, cores
+from rfshap.server.access import PASSWORD, WAIVER, check_address, needs_password
+
+
+def app_path() -> Path:
+    """A wheel carries the app inside the package. In a checkout it lies beside it."""
+    package = Path(__file__).resolve().parents[1]
+    return packed if (packed := package / "_app" / "app.py").exists() else package.parent / "app.py"
+
+
+def launch(address: str, port: int | None, no_password: bool) -> None:
+    if no_password:
+        os.environ[WAIVER] = "1"
+    if needs_password(address) and sys.stdin and sys.stdin.isatty():
+        os.environ[PASSWORD] = getpass.getpass("Choose the password that users will need: ")
+    check_address(address)
+    cores()
+    Workspace.open()
+    flags = [f"--server.address={address}"]
+    _check_free(address, 0 if port is None else port)
+    if port is not None:
+        flags.append(f"--server.port={port}")
+    # The same as `python -m streamlit run`, but in this process, so that ending it ends the server on every system.
+    sys.argv = ["streamlit", "run", str(app_path()), *flags]
+    runpy.run_module("streamlit", run_name="__main__")
+
+
+def _check_free(address: str, port: int) -> None:
+    try:
+        socket.create_server((address, port), family=socket.AF_INET6 if ":" in address else socket.AF_INET).close()
+    except (OSError, OverflowError) as error:
+        raise InputError(
+            f"Cannot listen on {address}, port {port}: {error}. Choose another --address or --port."
+        ) from None

@@ -1,0 +1,166 @@
+"""Every page and view, without a browser, on results of several kinds."""
+
+import json
+from pathlib import Path
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from rfshap.jobs.records import Job, list_analyses
+from rfshap.jobs.requests import Request
+from rfshap.jobs.worker import run_job
+from rfshap.jobs.workspace import Workspace
+from rfshap.ui.navigation import PAGES
+from tests.samples import SMALL, awkward, linear, messy, three_classes
+from tests.service.serving import ask
+
+ROOT = Path(__file__).parents[1]
+NAMES = [name for entries in PAGES.values() for name, *_ in entries]
+CASES = {
+    "messy": (messy(), {"lag": "auto", "split": "blocked", "fixed": ["c"], "measures": ["conditional_permutation"]}),
+    "classes": (three_classes().assign(valve=lambda f: 1.0 * (f.a > 0)), {"budget": 12, "groups": {"g": ["b", "c"]}}),
+    "noise": (linear(weights=(0, 0, 0)), {}),
+    "single": (linear()[["a", "y"]], {"runs": 1}),
+}
+
+
+class App:
+    def __init__(self, **query):
+        self.test = AppTest.from_string("from app import main\nmain()", default_timeout=60)
+        self.test.query_params.update(query)
+        self.run()
+
+    def run(self):
+        self.test.run()
+        assert not self.test.exception
+        return self.test
+
+    def open(self, name, tab=None):
+        self.test.switch_page(str(ROOT / "pages" / f"{name}.py"))
+        if tab:
+            self.test.session_state[f"{name} tab"] = tab
+        return self.run()
+
+    def widget(self, kind, label):
+        return next(each for each in getattr(self.test, kind) if each.label.replace("\\", "").startswith(label))
+
+    def click(self, label):
+        self.widget("button", label).click()
+        return self.run()
+
+    def traces(self):
+        return [
+            trace["type"] for chart in self.test.get("plotly_chart") for trace in json.loads(chart.proto.spec)["data"]
+        ]
+
+
+def finished(frame, **settings):
+    workspace = Workspace.open()
+    analysis = ask(workspace, frame, **SMALL | settings)
+    run_job(Job(workspace, analysis.job))
+    return App(analysis=analysis.id)
+
+
+def newest_request():
+    workspace = Workspace.open()
+    return Request.from_json(Job(workspace, list_analyses(workspace)[0].job).request)
+
+
+def test_every_empty_page_says_what_to_do_next():
+    app = App()
+    for name in NAMES[1:]:
+        assert app.open(name).info, name
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_every_page_and_view_shows(case):
+    app = finished(CASES[case][0], **CASES[case][1])
+    for name in NAMES:
+        page = app.open(name)
+        assert page.title, name
+        assert not page.error, name
+    views = {
+        ("model", None): "heatmap" if case == "classes" else "scatter",
+        ("method", None): "box",
+        ("coalitions", None): "scatter" if case == "single" else "heatmap",
+        ("data", "Trend"): "scatter",
+        ("correlations", "Scatter plots"): "histogram",
+    }
+    if case != "single":
+        views |= {("effects", "Two tags"): "heatmap", ("correlations", "Principal components"): "scatter"}
+    if case == "messy":
+        views |= {("effects", "Dead time"): "scatter"}
+    for view, trace in views.items():
+        app.open(*view)
+        assert trace in app.traces(), view
+    assert "Factor" in app.open("correlations", "Variance inflation").dataframe[0].value
+    assert len(app.open("library", "Disk use").metric) == 4
+
+
+def test_a_weak_result_shows_no_ranking_on_its_summary():
+    app = finished(*CASES["noise"][:1])
+    assert "explain little" in app.open("summary").title[0].value
+    assert app.traces() == []
+    assert "Nothing on this page is a finding" in app.open("importance").warning[0].value
+
+
+def test_the_method_page_warns_when_path_shapley_has_gone_flat():
+    assert "gone flat" in finished(linear(3000, weights=(1, 1, 1))).open("method").warning[0].value
+
+
+def test_moving_a_driver_moves_the_prediction():
+    app = finished(linear(1000))
+    before = float(app.open("what_if").metric[0].value)
+    slider = app.widget("slider", "a")
+    slider.set_value(slider.value + 1)
+    assert float(app.run().metric[0].value) - before == pytest.approx(3, abs=1)
+
+
+def test_one_click_starts_a_variant():
+    app = finished(linear(), mtry=1)
+    app.open("coalitions")
+    app.click("Analyse this set")
+    assert newest_request().predictors == ["a", "b"]
+    app = finished(linear(), mtry=1)
+    app.open("method")
+    app.click("Run again with mtry")
+    assert newest_request().settings.mtry > 1
+
+
+def test_set_up_starts_from_the_open_analysis_and_passes_its_choices_on():
+    app = finished(messy(), fixed=["c"], lags={"b": ["2"]})
+    before = newest_request()
+    app.open("setup")
+    app.widget("number_input", "Seed").set_value(7)
+    app.widget("text_input", "Except").set_value("o*")
+    app.click("Start analysis")
+    after = newest_request()
+    assert after.predictors == ["a", "b", "c"]
+    assert vars(after.settings) == vars(before.settings) | {"seed": 7}
+
+
+def test_a_bad_step_is_refused_and_a_good_one_shows_its_rows():
+    app = finished(awkward())
+    app.open("prepare")
+    app.widget("text_input", "New tag").set_value("z")
+    app.widget("text_input", "Formula").set_value("__import__('os')")
+    assert app.click("Calculate").error
+    assert not app.test.session_state["draft"].recipe
+    app.widget("text_input", "Period").set_value("4h")
+    assert any("100 rows" in each.value for each in app.click("Average").markdown)
+
+
+def test_a_sentinel_becomes_missing_with_one_click_and_a_bad_file_is_explained():
+    app, frame = App(), linear().round(2)
+    frame.loc[::10, "a"] = -9999
+    app.test.file_uploader[0].upload("plant.csv", frame.to_csv(index=False).encode())
+    app.run()
+    columns = app.click("Treat -9999 as missing").dataframe[0].value.set_index("Tag")
+    assert columns.loc["a", "Missing"] == pytest.approx(10)
+    app.test.file_uploader[0].upload("scan.pdf", b"%PDF-1.7\n")
+    assert "PDF" in app.run().error[0].value
+
+
+def test_a_link_to_nothing_is_explained():
+    assert "names nothing" in App(analysis="../../x").test.error[0].value
+    assert "no longer" in App(analysis="0123456789ab").test.error[0].value
