@@ -3,6 +3,7 @@
 import hmac
 import math
 import os
+import re
 from collections.abc import Callable
 from urllib.parse import parse_qs, urlsplit
 
@@ -55,7 +56,7 @@ class Gate:
             return self.tickets.accepts(connection.cookies.get(COOKIE, ""))
         # The Host check stops a web page from reaching this machine's dashboard under a name of its own.
         client = connection.client.host if connection.client else None
-        return self.waived or (is_loopback(client) and is_loopback(connection.url.hostname))
+        return self.waived or (is_loopback(client) and is_loopback(_host_name(connection)))
 
     async def _sign_in(self, request: Request, tickets: Tickets) -> Response:
         body = b""
@@ -78,6 +79,11 @@ class Gate:
 
 def _form(message: str, status: int) -> Response:
     return HTMLResponse(FORM.format(message=message), status, {"Cache-Control": "no-store"})
+
+
+def _host_name(connection: HTTPConnection) -> str:
+    """`connection.url` would put the server's own address in place of a Host that it cannot parse."""
+    return re.sub(r":\d+$", "", connection.headers.get("host", "")).strip("[]").lower()
 
 
 def _same_origin(connection: HTTPConnection) -> bool:

@@ -11,6 +11,8 @@ from rfshap.errors import InputError
 from rfshap.jobs.workspace import Workspace, cores
 from rfshap.server.access import PASSWORD, WAIVER, check_address, needs_password
 
+DEFAULT_PORT = 8501
+
 
 def app_path() -> Path:
     """A wheel carries the app inside the package. In a checkout it lies beside it."""
@@ -26,10 +28,10 @@ def launch(address: str, port: int | None, no_password: bool) -> None:
     check_address(address)
     cores()
     Workspace.open()
-    flags = [f"--server.address={address}"]
-    _check_free(address, 0 if port is None else port)
-    if port is not None:
-        flags.append(f"--server.port={port}")
+    # Left to itself, Streamlit would move from a busy port to one that no bookmark or proxy knows.
+    port = DEFAULT_PORT if port is None else port
+    _check_free(address, port)
+    flags = [f"--server.address={address}", f"--server.port={port}"]
     # The same as `python -m streamlit run`, but in this process, so that ending it ends the server on every system.
     sys.argv = ["streamlit", "run", str(app_path()), *flags]
     runpy.run_module("streamlit", run_name="__main__")

@@ -17,7 +17,7 @@ from rfshap.cli import main
 from rfshap.jobs.datasets import add_upload, load_draft
 from rfshap.jobs.records import load_analysis
 from rfshap.jobs.workspace import Workspace
-from rfshap.server import access
+from rfshap.server import access, launch
 from rfshap.server.gate import Gate
 from tests.browser.driving import Visitor
 from tests.samples import linear
@@ -102,7 +102,8 @@ def test_the_default_listens_on_loopback_only(home, command):
     with Server(home, command) as server:
         assert {each.laddr.ip for each in server.process.net_connections() if each.status == "LISTEN"} == {"127.0.0.1"}
         assert call(server, "GET", "/summary").status == 200
-        assert call(server, "GET", "/summary", headers={"Host": "plant.example"}).status == 403
+        hosts = {"localhost": 200, "[::1]:80": 200, "plant.example": 403, "[plant.example": 403}
+        assert {host: call(server, "GET", "/summary", headers={"Host": host}).status for host in hosts} == hosts
 
 
 def test_opening_to_the_network_needs_a_password_or_a_waiver(monkeypatch):
@@ -125,10 +126,11 @@ def test_without_a_password_another_machine_is_refused_however_the_server_was_st
     assert sent[0]["status"] == 403
 
 
-def test_a_busy_port_is_one_message(capsys):
+def test_a_busy_port_is_one_message_whether_chosen_or_the_default(capsys, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as busy:
-        assert main(["--port", str(busy.getsockname()[1])]) == 2
-    assert "Choose another" in capsys.readouterr().err
+        monkeypatch.setattr(launch, "DEFAULT_PORT", port := busy.getsockname()[1])
+        assert (main(["--port", str(port)]), main([])) == (2, 2)
+    assert capsys.readouterr().err.count("Choose another") == 2
 
 
 @pytest.mark.parametrize("name", ["../../outside", "..\\..\\outside", "/outside", "C:\\outside", "a\0b", "abcdef12\n"])
