@@ -70,7 +70,14 @@ class AnyEstimator:
     def _model(self, fold: Fold) -> Any:
         if self.estimator is None:
             kind = MLPClassifier if fold.classifies else MLPRegressor
-            return kind(hidden_layer_sizes=(16,), activation="tanh", solver="lbfgs", alpha=1.0, max_iter=150, random_state=fold.seed)
+            return kind(
+                hidden_layer_sizes=(16,),
+                activation="tanh",
+                solver="lbfgs",
+                alpha=1.0,
+                max_iter=150,
+                random_state=fold.seed,
+            )
         model = clone(self.estimator)
         if is_classifier(model) != fold.classifies or (fold.classifies and not hasattr(model, "predict_proba")):
             needed = "a classifier with predict_proba" if fold.classifies else "a regressor"

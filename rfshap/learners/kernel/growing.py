@@ -12,7 +12,7 @@ import numpy as np
 from numba import njit
 
 from rfshap.learners.kernel.lanes import WIDTH, at, step
-from rfshap.learners.kernel.memory import MAX_DEPTH, ORDERS, TASK_FIELDS, Work
+from rfshap.learners.kernel.memory import MAX_DEPTH, ORDERS, TASK_FIELDS, Work, outputs_of
 from rfshap.learners.kernel.partitioning import partition, rule_for_tests
 from rfshap.learners.kernel.splitting import find_split
 from rfshap.learners.kernel.tallies import pack, weigh
@@ -96,7 +96,7 @@ def _root(work: Work, path: int, rows: int) -> Node:
 
 @step
 def _settle_leaf(work: Work, node: Node, coalitions: Any, count: int) -> None:
-    tests, outputs = at(work.lists, node.first_test), len(work.means)
+    tests, outputs = at(work.lists, node.first_test), outputs_of(work)
     for output in range(outputs):
         mean = at(work.means, 0)[output]
         square = np.float64(mean) * np.float64(mean) * node.tests

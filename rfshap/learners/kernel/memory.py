@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rfshap.learners.kernel.lanes import HALF, WIDTH
+from rfshap.learners.kernel.lanes import HALF, WIDTH, step
 
 MAX_DEPTH = 100
 ORDERS = 64
@@ -30,6 +30,7 @@ class Work(NamedTuple):
     draws: int
     mtry: int
     min_leaf: int
+    several_outputs: tuple[bool, ...]  # empty for one output: numba compiles a kernel for each length of tuple
 
     # The results, summed over trees.
     predictions: np.ndarray  # (coalitions, outputs, test rows)
@@ -65,6 +66,12 @@ class Work(NamedTuple):
     left_sums: np.ndarray
 
 
+@step
+def outputs_of(work: Work) -> int:
+    """A constant in the kernel for one output, which is faster without its loops over them."""
+    return len(work.means) if len(work.several_outputs) else 1
+
+
 def _aligned(dtype: type, lines: int, length: int) -> np.ndarray:
     """Lines of zeros that start on a cache line and end on a whole number of lanes."""
     length += -length % WIDTH
@@ -85,6 +92,7 @@ def allocate(codes: np.ndarray, targets: np.ndarray, test_codes: np.ndarray, mem
         draws=draws,
         mtry=mtry,
         min_leaf=min_leaf,
+        several_outputs=(True,) if outputs > 1 else (),
         predictions=np.zeros((coalitions, outputs, tests), np.float32),
         squares=np.zeros(coalitions),
         drawn=np.empty(codes.shape[1], np.int32),

@@ -31,7 +31,7 @@ from rfshap.learners.kernel.lanes import (
     store,
     to_float,
 )
-from rfshap.learners.kernel.memory import BINS, Work
+from rfshap.learners.kernel.memory import BINS, Work, outputs_of
 from rfshap.learners.kernel.tallies import CHUNK, LONG, SHORT, is_small, tallies_of, unpack
 
 BIN_BITS, FEWER_BIN_BITS = 8, 6
@@ -60,7 +60,7 @@ def _by_comparing(work: Work, count: int, weight: float) -> int:
     for block in range(0, count, WIDTH):
         thresholds, rows, weights, squares = load(bins, block), spread(0), spread(0), spread(0.0)
         limits = thresholds - 127 << 24
-        for output in range(len(work.means)):
+        for output in range(outputs_of(work)):
             for i in range(0, count, WIDTH):
                 store(keys, i, load(bins, i) - 128 << 24 | load(tallies_of(work, output), i))
             left = spread(0)
@@ -99,12 +99,12 @@ def _sum_bins(work: Work, count: int, output: int, last: int) -> None:
 @step
 def _by_histogram(work: Work, count: int, weight: float, last: int) -> int:
     """Each lane tries one bin as the threshold."""
-    for output in range(len(work.means)):
+    for output in range(outputs_of(work)):
         _sum_bins(work, count, output, last)
     sums, best = at(work.left_sums, 0), spread(0)
     for place in range(0, last, WIDTH):
         weights, squares = to_float(load(sums, BINS + place)), spread(0.0)
-        for output in range(len(work.means)):
+        for output in range(outputs_of(work)):
             line = at(work.left_sums, (3 * output + 2) * BINS)
             # Rounding leaves the whole node a little excess, which would favour splits near its upper end.
             excesses = to_float(load(line, place)) - weights * (np.float32(line[last]) / weight)

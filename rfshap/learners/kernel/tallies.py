@@ -23,7 +23,7 @@ from rfshap.learners.kernel.lanes import (
     total,
     truncate,
 )
-from rfshap.learners.kernel.memory import Work
+from rfshap.learners.kernel.memory import Work, outputs_of
 
 SHORT = (5, 24)
 """The bits of the count and of the whole tally, in a node of few rows. The top byte stays free for a bin."""
@@ -55,7 +55,7 @@ def weigh(work: Work, rows: Any, count: int) -> float:
     Targets are measured from the first row's, so that equal ones deviate by exactly nothing.
     """
     weight: Any = np.float32(0)
-    for output in range(len(work.means)):
+    for output in range(outputs_of(work)):
         targets, sums, weight_sums = at(work.bag_targets, 2 * output * work.draws), spread(0.0), spread(0.0)
         first = targets[2 * rows[0]]
         for i in range(0, count, WIDTH):
@@ -81,7 +81,7 @@ def _excesses(work: Work, output: int, i: int) -> Any:
 def pack(work: Work, count: int, weight: float) -> bool:
     """Turn the rows just weighed into tallies, unless their targets are all the same."""
     reach = np.float32(0)
-    for output in range(len(work.means)):
+    for output in range(outputs_of(work)):
         for start in range(0, count, CHUNK):
             sizes = spread(0.0)
             for i in range(start, min(start + CHUNK, count), WIDTH):
@@ -92,7 +92,7 @@ def pack(work: Work, count: int, weight: float) -> bool:
         return False
     count_bits, bits = SHORT if is_small(count, weight) else LONG
     scale = np.float32((1 << bits - 2 * count_bits - 2) - 1) / reach
-    for output in range(len(work.means)):
+    for output in range(outputs_of(work)):
         for i in range(0, count, WIDTH):
             weights, excesses = truncate(load(at(work.weights, 0), i)), truncate(_excesses(work, output, i) * scale)
             tallies = excesses << 2 * count_bits + 1 | weights << count_bits | minimum(weights, 1)
