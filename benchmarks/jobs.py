@@ -17,16 +17,20 @@ import pandas as pd
 import psutil
 
 import rfshap
+from benchmarks.browsers import PAGES, queue, time_change
 from benchmarks.common import plant_file, print_table
 from benchmarks.engine import CASES, sample_of
 from benchmarks.plants import drift
 from rfshap.analysis import cost
 from rfshap.analysis.runs import get_run
 from rfshap.analysis.study import Study, frame_study
+from rfshap.jobs.records import Job
 from rfshap.jobs.warmup import REFERENCE_SECONDS, time_kernel
-from rfshap.jobs.workspace import cores
+from rfshap.jobs.workspace import Workspace, cores
 from rfshap.learners.estimator import sklearn_forest
 from rfshap.shapley.exact import all_coalitions
+from tests.browser.driving import Visitor, chromium
+from tests.service.serving import Server, wait_until
 
 PLANTED = ("tag03", "tag17", "tag28")
 
@@ -48,13 +52,15 @@ class Timed:
         return f"{self.seconds:.0f} s (estimate {self.estimate:.0f} s)"
 
 
-def run(file: Path, target: str, exclude: tuple[str, ...] = (), **settings: Any) -> Timed:
+def run(file: Path, target: str, exclude: tuple[str, ...] = (), home: str = "", **settings: Any) -> Timed:
     slowness = time_kernel() / REFERENCE_SECONDS
     flags = [f"--exclude={tag}" for tag in exclude] + [f"--{name}={value}" for name, value in settings.items()]
-    with tempfile.TemporaryDirectory() as home, Path(home, "answer").open("w+") as output:
+    with tempfile.TemporaryDirectory() as scratch, Path(scratch, "answer").open("w+") as output:
         command = [sys.executable, "-m", "rfshap", "analyze", str(file), "--target", target, "--json", *flags]
         start, peak = time.perf_counter(), 0
-        child = psutil.Popen(command, stdout=output, stderr=subprocess.DEVNULL, env=os.environ | {"RFSHAP_HOME": home})
+        child = psutil.Popen(
+            command, stdout=output, stderr=subprocess.DEVNULL, env=os.environ | {"RFSHAP_HOME": home or scratch}
+        )
         while child.poll() is None:
             with suppress(psutil.Error):
                 peak = max(peak, child.memory_info().rss)
@@ -95,6 +101,18 @@ def year_of_minutes(path: Path) -> Path:
     return path
 
 
+def page_times(home: str, file: Path, study: Study) -> str:
+    """Each page's first opening, with the analysis answered from the cache."""
+    workspace = Workspace.open(home)
+    analysis = queue(workspace, file, study.target.name, study.tags, file.name, study.settings)
+    with Server(home) as server, chromium() as browser:
+        wait_until(lambda: Job(workspace, analysis.job).done, 600)
+        visitor = Visitor(browser, f"{server.url}/library?analysis={analysis.id}")
+        seconds = {name: time_change(visitor, name) for name in PAGES}
+    slowest = max(seconds, key=seconds.__getitem__)
+    return f"{np.median(list(seconds.values())):.1f} s, {seconds[slowest]:.1f} s ({slowest.lstrip('123 ')})"
+
+
 def large_rows() -> Iterator[list[str]]:
     with tempfile.TemporaryDirectory() as folder:
         for name, file, target in (
@@ -102,10 +120,17 @@ def large_rows() -> Iterator[list[str]]:
             ("Gold recovery", plant_file("zyfra_gold_recovery_subset.csv"), "final.output.recovery"),
             ("A year of minutes (simulated)", year_of_minutes(Path(folder, "year.csv")), "kpi"),
         ):
-            job = run(file, target, preset="quick")
+            job = run(file, target, home=folder, preset="quick")
             on_top = set(job.means.nlargest(3).index) == set(job.answer["drivers"]) == set(PLANTED)
             planted = ("on top, and the only drivers" if on_top else "missed") if target == "kpi" else ""
-            yield [name, f"{job.answer['rows']:,} × {len(job.means)}", job.timing, f"{job.megabytes:.0f} MB", planted]
+            yield [
+                name,
+                f"{job.answer['rows']:,} × {len(job.means)}",
+                job.timing,
+                f"{job.megabytes:.0f} MB",
+                planted,
+                page_times(folder, file, job.study),
+            ]
 
 
 def class_rows() -> Iterator[list[str]]:
@@ -130,7 +155,10 @@ def main(which: str = "presets large classes") -> None:
         ]
         print_table(header, preset_rows())
     if "large" in which:
-        print_table(["File", "Rows × predictors", "`quick`", "Peak memory", "Planted drivers"], large_rows())
+        print_table(
+            ["File", "Rows × predictors", "`quick`", "Peak memory", "Planted drivers", "Pages: median, slowest"],
+            large_rows(),
+        )
     if "classes" in which:
         print_table(["Steel plates target", "Largest gap in a mean share", "Fast forest", "scikit-learn"], class_rows())
 

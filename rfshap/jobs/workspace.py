@@ -118,8 +118,7 @@ def size_of(folder: Path) -> int:
 def explain_disk_fault(error: OSError) -> str:
     return (
         f"The workspace cannot be written: {error.strerror or error}. If its disk is full, free some space, "
-        "for instance "
-        "in the Library, and try again. Finished work is kept."
+        "for instance in the Library, and try again. Finished work is kept."
     )
 
 

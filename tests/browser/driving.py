@@ -11,6 +11,7 @@ FLAGS = [
     "--disable-component-update",
     "--disable-sync",
     "--enable-unsafe-swiftshader",
+    "--disable-gpu-compositing",
 ]
 RESULT_PAGES = (
     "Summary",
@@ -23,6 +24,9 @@ RESULT_PAGES = (
     "Method",
 )
 JOB_MILLISECONDS = 240_000
+IDLE = """() => document.querySelector('[data-test-script-state=notRunning]')
+    && !document.querySelector('[data-stale=true], [data-testid=stSkeleton]')
+    && [...document.querySelectorAll('.stPlotlyChart')].every(chart => chart.querySelector('svg'))"""
 expect.set_options(timeout=40_000)
 
 
@@ -47,18 +51,14 @@ class Visitor:
         if before:
             before(self.page)
         self.main = self.page.get_by_test_id("stMain")
-        self.main.locator("h1, [role=alert]").first.wait_for()
+        self.main.locator("h1, .stAlert").first.wait_for()
         self.settle()
 
     def settle(self):
         """Wait until the script has run and the charts are drawn. No page may show a traceback."""
         for _ in range(2):
             self.page.wait_for_timeout(200)
-            self.page.wait_for_function(
-                """() => document.querySelector('[data-test-script-state=notRunning]')
-                    && !document.querySelector('[data-stale=true], [data-testid=stSkeleton]')
-                    && [...document.querySelectorAll('.stPlotlyChart')].every(c => c.querySelector('svg'))"""
-            )
+            self.page.wait_for_function(IDLE, polling=50)
         assert not self.page.get_by_test_id("stException").all_inner_texts()
 
     def open(self, name):
@@ -110,6 +110,11 @@ class Visitor:
     def traces(self):
         """The type of every trace in every chart on the page."""
         return self.page.evaluate("[...document.querySelectorAll('.js-plotly-plot')].map(c => c.data.map(t => t.type))")
+
+    def target(self):
+        """The chosen target, or else the page's heading, which on a summary names it."""
+        box = self.main.get_by_role("combobox", name="Target")
+        return box.input_value() if box.count() else self.main.locator("h1").inner_text()
 
     def text(self):
         return self.main.inner_text().replace("\u2060", "")

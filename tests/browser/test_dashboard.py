@@ -105,7 +105,7 @@ def test_the_gold_file_is_prepared_and_started_in_eight_interactions(server, bro
     visitor.click("Prepare first")
     visitor.type("Tags by name or wildcard", "*.output.*")
     visitor.click("Mark as a result")
-    visitor.click(re.compile("Exclude (these|the) .*rows"))
+    visitor.click("Exclude 20 rows")
     visitor.click("Next: Set-up")
     assert "on 2,234 rows" in visitor.text()
     visitor.page.get_by_role("button", name="Start analysis").click()
