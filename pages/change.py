@@ -1,15 +1,14 @@
 import streamlit as st
 
 from rfshap.analysis.comparison import Change
-from rfshap.analysis.summary import change_headline, label
+from rfshap.analysis.summary import change_headline
 from rfshap.charts.effects import waterfall
 from rfshap.charts.style import MODEL, NEUTRAL
-from rfshap.errors import listing
 from rfshap.jobs.comparing import compare, comparisons
 from rfshap.jobs.records import Job
 from rfshap.reports.tables import change_table
 from rfshap.ui import loading, results, session
-from rfshap.ui.display import cautions, chart, heading, literal, table
+from rfshap.ui.display import chart, heading, literal, table
 from rfshap.ui.following import follow
 from rfshap.ui.periods import draggable_trend, period_boxes, required, typed_period
 
@@ -51,18 +50,6 @@ if not job.done:
 
 change, output = Change.load(job.result_path), results.choose_class(result)
 st.markdown(f"**{literal(change_headline(result, change, output))}**")
-bars, levels = st.columns([3, 2], gap="medium")
-with bars:
-    chart(waterfall(result, change, output), "waterfall")
-with levels:
-    table(change_table(result, change, output), "before-and-after")
-if new := [label(result, moved.name) for moved in change.movements if moved.outside > 0.1]:
-    cautions(
-        [
-            f"{listing(new)} went beyond anything in the other rows. The model cannot know what that does, "
-            "so it stays unexplained."
-        ]
-    )
-st.caption(
-    "The model saw neither period, so the unexplained bar is honest. The parts are associations, not proof of cause."
-)
+chart(waterfall(result, change, output), "waterfall")
+st.caption("The model saw neither period, so the unexplained bar is honest. The parts are associations, not causes.")
+table(change_table(result, change, output), "before-and-after")

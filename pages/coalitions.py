@@ -8,7 +8,7 @@ from rfshap.reports.tables import set_table
 from rfshap.ui import results, session, starting
 from rfshap.ui.display import chart, csv_button, heading, literal, section
 
-MOST_LISTED = 8
+MOST_LISTED = 6
 
 heading("Sets of tags", "How few tags would do, and which tags work together or repeat each other.")
 analysis, result = session.need_result()

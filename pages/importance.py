@@ -44,7 +44,16 @@ meanings = {
     "Alone": "What the tag explains by itself.",
     "Lost without": "What is lost when only this tag is removed. Near zero, others carry its information.",
 }
-table(share_table(result), "shares", percent=["Share", *meanings], **meanings)
+shares = share_table(result)
+table(shares.iloc[:, :-1], percent=["Share", *meanings], **meanings)
+csv_button(shares, "shares")
+if len(stand_ins := shares[shares["May stand in for"] != ""].head(10)):
+    lines = [
+        f"{tag}: from {sources}" for tag, sources in zip(stand_ins["Tag"], stand_ins["May stand in for"], strict=True)
+    ]
+    st.markdown(
+        f"Nothing is lost without any one of these, because its information is available from others:\n{bullets(lines)}"
+    )
 if tied := ties(result):
     lines = [listing((label(result, name) for name in names), most=8) for names in tied]
     st.markdown(f"Neighbours in these runs of the ranking cannot be told apart:\n{bullets(lines)}")

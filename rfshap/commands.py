@@ -143,12 +143,12 @@ def _print_json(content: Any) -> None:
 
 
 def _print_result(result: "Result") -> None:
-    from rfshap.analysis.summary import headline, sentences
+    from rfshap.analysis.summary import headline, sentences, trust_notes
     from rfshap.reports.tables import measure_table
 
     others = measure_table(result).iloc[:, 1:4].set_axis(["linear", "permutation", "Gini"], axis=1)
     table = result.table().drop(columns="reason").join(others).rename_axis(None)
     table["verdict"] = table.pop("verdict")
     print(headline(result), table.to_string(float_format="{:.3f}".format, na_rep=""), sep="\n\n")
-    if lines := [sentence.text for sentence in sentences(result)]:
+    if lines := [*(sentence.text for sentence in sentences(result)), *trust_notes(result)]:
         print("", *lines, sep="\n")

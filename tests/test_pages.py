@@ -164,3 +164,18 @@ def test_a_sentinel_becomes_missing_with_one_click_and_a_bad_file_is_explained()
 def test_a_link_to_nothing_is_explained():
     assert "names nothing" in App(analysis="../../x").test.error[0].value
     assert "no longer" in App(analysis="0123456789ab").test.error[0].value
+
+
+def test_set_up_choices_survive_a_change_of_the_recipe():
+    app = finished(awkward())
+    app.open("setup")
+    app.widget("multiselect", "Predictors").unselect("101")
+    app.widget("number_input", "Seed").set_value(7)
+    app.run()
+    app.open("prepare")
+    app.widget("text_input", "Tags by name").set_value("FIC1*")
+    app.click("Mark as a result")
+    app.open("setup")
+    app.click("Start analysis")
+    assert newest_request().predictors == ["FIC*101*PV", "Cost ($/t) vs ($/MWh)", "<b>x</b>", "=A1"]
+    assert newest_request().settings.seed == 7

@@ -137,3 +137,24 @@ def test_the_hourly_iron_file_is_said_to_explain_little(plant_files):
     result = analyze(table, "% Silica Concentrate", exclude=["% Iron Concentrate"], preset="quick", budget=44)
     assert result.warnings[0].startswith("Little is explained")
     assert not result.drivers
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_two_lines_that_take_turns_are_still_a_series(seed):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame({"walk": rng.normal(size=300).cumsum(), "y": drift(rng, 300, 30) + np.tile([1, -1], 150)})
+    assert study_of(frame).splitter.kind == "blocked"
+
+
+def test_one_repeated_date_does_not_make_a_sorted_table_a_series():
+    assert study_of(linear().sort_values("y").assign(day=pd.Timestamp("2025-01-01"))).splitter.kind == "random"
+
+
+def test_shuffled_batches_are_held_out_whole_or_warned_about():
+    rng, batch = np.random.default_rng(0), np.random.default_rng(1).permutation(np.arange(300) % 60)
+    frame = pd.DataFrame(rng.normal(size=(60, 3))[batch], columns=["u", "v", "y"])
+    frame["y"] += 0.1 * rng.normal(size=300)
+    labelled = analyze(frame.assign(batch=[f"B{number}" for number in batch]), "y", **SMALL)
+    assert (labelled.split, labelled.drivers) == ("group", [])
+    assert any("look like one batch" in warning for warning in analyze(frame, "y", **SMALL).warnings)
+    assert study_of(linear().round(1).assign(twin=lambda f: 2 * f.a)).batches is None

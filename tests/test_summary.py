@@ -89,3 +89,49 @@ def test_what_if_follows_the_truth_and_warns_outside_experience():
     visited = pair_surface(result, *ranked_effects(result)[:2]).visited
     assert visited.diagonal().all()
     assert not visited[0, -1]
+
+
+def said(frame, **settings):
+    result = analyze(frame, "y", **SMALL | settings)
+    return " ".join([*(sentence.text for sentence in sentences(result)), *result.warnings])
+
+
+def test_a_lag_at_the_limit_of_the_search_is_not_called_the_dead_time():
+    frame = linear(600).assign(a=lambda f: f.a.rolling(8, min_periods=1).mean())
+    frame["y"] = frame["a"].shift(5) + 0.05 * frame["c"]
+    short, enough = (said(frame[["a", "b", "y"]], lag="auto", max_lag=most, runs=10) for most in (3, 8))
+    assert ("longest one tried" in short, "delay" in short) == (True, False)
+    assert "delay of about 5 rows" in enough
+
+
+def test_a_fixed_tag_that_gives_the_target_away_is_the_one_named():
+    assert "'a' all but gives" in said(linear().assign(y=lambda f: np.tanh(5 * f.a)), fixed=["a"])
+
+
+def test_a_sentence_never_quotes_a_bad_reading():
+    frame = linear().assign(a=np.random.default_rng(1).choice([0.1, 0.2, 0.3], 300), y=lambda f: 20 * f.a + 0.5 * f.c)
+    frame.loc[0, "a"] = 250
+    assert "when a is 0.30 than when it is 0.10" in said(frame)
+
+
+def test_a_forest_that_is_far_behind_straight_lines_says_so():
+    assert "Straight lines explain" in said(linear(24, weights=(1, 1, 1), noise=0.3))
+
+
+def test_twin_sensors_keep_their_direction_and_opposed_group_members_both_show():
+    twins = said(linear(weights=(2, 0, 0)).assign(b=lambda f: f.a + 0.02 * f.b), runs=10)
+    assert "cannot say which of them matters. y is higher when" in twins
+    group = said(linear(600, weights=(2, -1.8, 0)), groups={"air": ["a", "b"]})
+    assert ("higher when a" in group, "lower when b" in group) == (True, True)
+
+
+def test_a_tag_that_matters_only_by_being_missing_is_unmasked():
+    frame = linear().assign(a=lambda f: f.a.mask(f.b > 0.5), y=lambda f: 3 * f.a.isna() + 0.3 * f.c)
+    assert "whether it has a reading" in said(frame[["a", "y"]])
+
+
+def test_a_cause_beyond_all_experience_is_named_and_not_denied():
+    frame = linear(600, weights=(1, 0, 0))
+    frame.loc[400:449, ["a", "y"]] += 8
+    change = explain_change(frame_study(from_frame(frame), "y", None, (), Settings()), [[0, 49], [400, 449]], (0, 0, 0))
+    assert "'a' went beyond" in change_headline(analyze(frame, "y", **SMALL), change, 0)

@@ -113,7 +113,8 @@ def _settings_used(study: Study) -> dict[str, Any]:
     return (
         vars(study.settings)
         | vars(study.rules)
-        | {"runs": study.runs, "budget": study.budget, "split": study.splitter.kind}
+        | {"runs": study.runs, "budget": study.budget, "split": study.splitter.kind, "split_by": study.split_by}
+        | {"max_lag": study.max_lag if study.settings.lag else None}
         | {"learner": learner if isinstance(learner, str) else type(learner).__name__}
         | {"lags": dict(study.settings.lags), "groups": dict(study.settings.groups)}
     )

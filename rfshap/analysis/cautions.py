@@ -8,6 +8,7 @@ from rfshap.analysis.relations import GIVEAWAY_SCORE
 from rfshap.analysis.result import CLEAR, Result
 from rfshap.analysis.splits import FOLDS
 from rfshap.analysis.study import Study
+from rfshap.analysis.summary import lag_at_limit, works_through_gaps
 from rfshap.data.preparing import find_problems
 from rfshap.errors import listing
 
@@ -19,7 +20,8 @@ def split_note(study: Study) -> str:
     """Which split was chosen, and why."""
     splitter, dependence = study.splitter, study.dependence
     if splitter.kind == "group":
-        return f"Whole groups of '{study.settings.split_by}' are held out for testing, as asked."
+        why = "as asked" if study.settings.split_by else "because the rows of one group resemble each other"
+        return f"Whole groups of '{study.split_by}' are held out for testing, {why}."
     automatic = (splitter.kind == "blocked") == dependence.series
     why = f"because {dependence.reason}" if automatic else "as asked"
     if splitter.kind == "random":
@@ -47,6 +49,11 @@ def setup_warnings(study: Study) -> list[str]:
         warnings.append(
             "The rows form a time series but are split at random, so the forest can look up neighbouring rows. "
             "The score and the shares of slow tags are too high. Split in blocks for an honest answer."
+        )
+    if study.splitter.kind == "random" and study.batches:
+        warnings.append(
+            f"Rows with the same '{study.batches}' look like one batch, so the forest can look up their target. The "
+            "score and the shares may be too high. Split by that column for an honest answer."
         )
     sources = set(table.inputs.get(target, ()))
     if inputs := [tag for tag in study.tags if sources & set(table.inputs.get(tag, [tag]))]:
@@ -98,10 +105,27 @@ def result_warnings(result: Result, formula: list[str]) -> list[str]:
     few = next(
         (best.players for best in details.best_sets if len(best.players) <= 3 and best.score >= GIVEAWAY_SCORE), ()
     )
+    if few and (fixed := [effect.tag for effect in details.effects if effect.player is None]):
+        few = (*fixed, *(() if result.pooled(result.baseline) >= GIVEAWAY_SCORE else few))
     if giveaway := min(filter(None, (formula, list(few))), key=len, default=None):
         warnings.append(
             f"{names(giveaway)} {'together all but give' if len(giveaway) > 1 else 'all but gives'} the target away. "
             "If the target is calculated from this, or measures the same thing, leave it out and run again."
+        )
+    if details.linear_score - max(result.explained, 0) > 0.15:
+        warnings.append(
+            f"Straight lines explain {details.linear_score:.0%}, far more than the forest. It has too few rows, or "
+            "must predict beyond the values it has seen. Look at the linear shares too."
+        )
+    if at_limit := [effect.tag for effect in details.effects if lag_at_limit(result, effect)]:
+        warnings.append(
+            f"The best lag of {names(at_limit)} is the longest one tried, so the dead time may be longer. "
+            "Raise the longest lag, or average to a coarser period."
+        )
+    if by_gaps := [share.name for share in result.shares if works_through_gaps(result, share)]:
+        warnings.append(
+            f"What matters about {names(by_gaps)} is largely whether there is a reading at all. "
+            "Look for what happens when it is missing."
         )
     if details.random_score is not None and details.random_score - result.explained > 0.05:
         warnings.append(

@@ -63,7 +63,7 @@ class Clock:
 
 def lag_text(steps: float, step_seconds: float | None) -> str:
     if step_seconds is None:
-        return f"{steps:g} row{'s' * (steps != 1)}"
+        return f"{steps:g} {'row' if steps == 1 else 'rows'}"
     seconds = steps * step_seconds
     size, unit = next((pair for pair in ((86400, "d"), (3600, "h"), (60, "min")) if seconds >= pair[0]), (1, "s"))
     return f"{seconds / size:.3g} {unit}"

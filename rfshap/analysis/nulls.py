@@ -62,7 +62,7 @@ def _donors(study: Study, player: int) -> list[np.ndarray]:
     rng, rows = np.random.default_rng(seed_for(study, 0, 0, player)), np.arange(len(study.rows))
     if study.splitter.kind == "group":
         order = np.argsort(study.splitter.labels, kind="stable")
-    elif study.dependence.series:
+    elif study.ordered:
         order = rows
     else:
         return [rows, *(rng.permutation(rows) for _ in range(COPIES))]

@@ -33,14 +33,21 @@ def judge_dependence(targets: np.ndarray, predictors: pd.DataFrame, timed: bool)
         return Dependence(False, "a row's target does not resemble its neighbours'")
     if not timed and (sort := _mere_sort(ranked, predictors)):
         return Dependence(False, sort)
-    reason = f"neighbouring rows resemble each other (the target's autocorrelation is {rho[1]:.2f})"
+    reason = f"neighbouring rows resemble each other (the target's autocorrelation is {rho[1:11].max():.2f})"
     return Dependence(True, reason, int(np.argmax(rho < 0.5)))
 
 
 def _depends(rho: np.ndarray) -> bool:
-    """A weak but lasting dependence leaks as well, so the first ten lags count together too."""
+    """A weak but lasting dependence leaks as well, so the first ten lags count together too.
+
+    Each also counts alone, since rows of several production lines can take turns and cancel in the mean.
+    """
     noise = 3 / np.sqrt(len(rho))
-    return bool(rho[1] > max(noise, 0.03) or rho[1:11].mean() > max(noise / 2.5, 0.02))
+    return bool(
+        rho[1] > max(noise, 0.03)
+        or rho[1:11].mean() > max(noise / 2.5, 0.02)
+        or rho[1:11].max() > max(1.4 * noise, 0.1)
+    )
 
 
 def _mere_sort(ranked: np.ndarray, predictors: pd.DataFrame) -> str:

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from rfshap.analysis.batches import find_batches
 from rfshap.analysis.clock import Clock, in_time_order
 from rfshap.analysis.encoding import encode_tag, encode_target
 from rfshap.analysis.players import Column, choose_tags, lay_out
@@ -96,13 +97,31 @@ class Study:
     @property
     def max_lag(self) -> int:
         """The longest lag that is searched, in steps."""
-        return self.settings.max_lag or min(max(len(self.order) // 100, 3), 60)
+        return self.settings.max_lag or min(max(len(self.order) // 100, min(len(self.order) // 25, 10), 1), 60)
 
     @cached_property
     def dependence(self) -> Dependence:
-        if self.table.time is not None:
+        if self.clock.timed:
             return judge_dependence(self.targets, pd.DataFrame(), timed=True)
         return judge_dependence(self.targets, self.readings(self.tags), timed=False)
+
+    @property
+    def ordered(self) -> bool:
+        """Whether null copies must keep the rows' order."""
+        return self.dependence.series or self.splitter.kind == "blocked"
+
+    @cached_property
+    def batches(self) -> str | None:
+        """The column that marks batches, in rows that are not a series."""
+        others = [name for name in self.table.frame if name != self.target.name]
+        return None if self.dependence.series else find_batches(self.readings(others), self.tags, self.targets)
+
+    @property
+    def split_by(self) -> str | None:
+        """The user's column, or with an automatic split the one that marks batches, unless that is a predictor."""
+        if self.settings.split_by or (self.settings.split or PRESETS[self.settings.preset].split) != "auto":
+            return self.settings.split_by
+        return None if self.batches in self.tags else self.batches
 
     @cached_property
     def lag_rows(self) -> int:
@@ -114,8 +133,8 @@ class Study:
     def splitter(self) -> Splitter:
         settings, labels = self.settings, self.targets.argmax(axis=1)
         kind = settings.split or PRESETS[settings.preset].split
-        if settings.split_by:
-            by = require_column(settings.split_by, self.table.frame.columns, "to split by")
+        if self.split_by:
+            by = require_column(self.split_by, self.table.frame.columns, "to split by")
             kind, labels = "group", pd.factorize(self.readings(by), use_na_sentinel=False)[0]
         elif kind == "auto":
             kind = "blocked" if self.dependence.series else "random"
@@ -157,7 +176,7 @@ def frame_study(
 def with_settings(study: Study, settings: Settings) -> Study:
     """The same rows and players under another preset, without looking at the rows again."""
     other = replace(study, settings=settings)
-    vars(other)["dependence"] = study.dependence
+    vars(other).update(dependence=study.dependence, batches=study.batches)
     return _checked(other)
 
 

@@ -1,7 +1,7 @@
 """A result in sentences. They speak of association, and are left out where the evidence is weak."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from rfshap.analysis.clock import lag_text
 from rfshap.analysis.comparison import Change
 from rfshap.analysis.result import CLEAR, BestSet, Effect, Result, Share
+from rfshap.errors import listing
 
 Shape = Literal["up", "down", "peak", "dip", "category", "stand-in", "joint", "unclear"]
 ASSOCIATION = "These are associations in past data, not proof of cause. Try a change on the plant before relying on it."
@@ -108,6 +109,11 @@ def change_headline(result: Result, change: Change, output: int) -> str:
         f"first ({first})."
     )
     name, part = max(change.parts.items(), key=lambda item: item[1][output] * total)
+    if new := [label(result, moved.name) for moved in change.movements if moved.outside > 0.1]:
+        return (
+            f"{text} {listing(new)} went beyond anything in the other rows. The model cannot know what that does, so "
+            "the cause may lie in the unexplained bar."
+        )
     if result.details.weak or abs(left) > 0.75 * abs(total) or part[output] * total <= 0:
         return f"{text} These tags do not account for that."
     doubt = "" if name in result.drivers else ", which is not a clear driver overall"
@@ -124,22 +130,76 @@ def ties(result: Result) -> list[list[str]]:
     return [[share.name for share in run] for run in runs if len(run) > 1 and any(s.verdict == CLEAR for s in run)]
 
 
+def trust_notes(result: Result) -> list[str]:
+    """What a table of measures must be read with."""
+    details, lines = result.details, []
+    if details.random_score is not None:
+        lines.append(
+            f"The held-out score is {result.explained:.2f}. A random split would claim {details.random_score:.2f}."
+        )
+    if details.series:
+        lines.append("Permutation and Gini are still exposed to the leak between neighbouring rows.")
+    runs = (listing((label(result, name) for name in names), most=8) for names in ties(result))
+    return lines + [f"Neighbours in the ranking cannot be told apart among {names}." for names in runs]
+
+
 def sentences(result: Result) -> list[Sentence]:
     """One for each clear driver."""
     return [_sentence(result, share) for share in result.shares if share.verdict == CLEAR]
 
 
-def _sentence(result: Result, share: Share) -> Sentence:
-    name = label(result, share.name)
-    if share.stand_ins:
-        sources = " and ".join(label(result, other) for other in share.stand_ins[:2])
+def lag_at_limit(result: Result, effect: Effect) -> bool:
+    """Whether a tag that matters got the longest lag that was tried, so that its dead time is unknown."""
+    settings = result.details.settings
+    matters = any(share.name == effect.player and share.value >= 0.01 for share in result.shares)
+    return matters and effect.tag not in settings["lags"] and np.median(effect.lags) == settings["max_lag"]
+
+
+def works_through_gaps(result: Result, share: Share) -> bool:
+    """Whether a clear driver's share mostly comes from which rows lack its reading."""
+    details = result.details
+    columns = [at for at, effect in enumerate(details.effects) if effect.player == share.name]
+    gaps, observed = np.isnan(details.sample[:, columns]).any(axis=1), details.sample_observed
+    if share.verdict != CLEAR or gaps.all() or not gaps.any():
+        return False
+    targets = np.eye(len(details.axis.levels))[observed] if details.axis.levels else observed[:, None]
+    between = gaps.var() * ((targets[gaps].mean(axis=0) - targets[~gaps].mean(axis=0)) ** 2).sum()
+    return bool(between > targets.var(axis=0).sum() * max(share.value, share.alone) / 2)
+
+
+def _stand_in(result: Result, share: Share, described: Sentence | None) -> Sentence:
+    """No figure is given, because a forest spreads one effect over tags that move together."""
+    name, sources = label(result, share.name), " and ".join(label(result, other) for other in share.stand_ins[:2])
+    if not next(other.stand_ins for other in result.shares if other.name == share.stand_ins[0]):
         return Sentence(
             share.name, "stand-in", f"{name} adds nothing to the other tags, and may only stand in for {sources}."
         )
+    text = f"{name} moves with {sources}, so the data cannot say which of them matters."
+    if described and described.effect and described.shape in ("up", "down"):
+        way = "higher" if described.shape == "up" else "lower"
+        text += (
+            f" {_subject(result, described.output)} is {way} when {label(result, described.effect.axis.name)} is "
+            "higher."
+        )
+    return Sentence(share.name, "stand-in", text)
+
+
+def _subject(result: Result, output: int) -> str:
+    return f"The c{outcome(result, output)[1:]}" if result.details.axis.levels else label(result, result.target)
+
+
+def _sentence(result: Result, share: Share) -> Sentence:
+    name = label(result, share.name)
     effects = [effect for effect in result.details.effects if effect.player == share.name and len(effect.grid) > 1]
-    strongest = max(effects, key=lambda effect: np.ptp(effect.local.mean(axis=0), axis=0).max(), default=None)
-    if strongest and (sentence := _describe(result, share, strongest)):
-        return sentence
+    effects.sort(key=lambda effect: -np.ptp(effect.local.mean(axis=0), axis=0).max())
+    found = [sentence for effect in effects[:3] if (sentence := _describe(result, share, effect))]
+    if works_through_gaps(result, share):
+        return Sentence(share.name, "unclear", f"{name} matters largely through whether it has a reading.")
+    if share.stand_ins:
+        return _stand_in(result, share, next(iter(found), None))
+    if found:
+        lead = f"Of the {len(effects)} in {name}, these stand out. " if len(effects) > 1 else ""
+        return replace(found[0], text=lead + " ".join(sentence.text for sentence in found))
     synergy = result.details.synergy[result.players.index(share.name)]
     if synergy.max() > share.value / 2 and share.alone < share.value / 2:
         partner = label(result, result.players[int(synergy.argmax())])
@@ -153,14 +213,19 @@ def _describe(result: Result, share: Share, effect: Effect) -> Sentence | None:
     # Local effects never ask the model about combinations that the plant did not run.
     means, classes = effect.local.mean(axis=0), result.details.axis.levels
     output = means.shape[1] - 1 if len(classes) <= 2 else int(np.ptp(means, axis=0).argmax())
-    inner = slice(1, -1) if len(effect.grid) > 10 and not effect.axis.levels else slice(None)
+    readings = result.details.sample[:, result.details.effects.index(effect)]
+    low, high = np.nanquantile(np.append(readings, effect.grid), [0.05, 0.95], method="nearest")
+    # A sentence quotes only values at which the plant usually runs.
+    inner = ((effect.grid >= low) & (effect.grid <= high)) | bool(effect.axis.levels) | (len(effect.grid) == 2)
+    if inner.sum() < 2:
+        return None
     runs, grid = effect.local[:, inner, output], effect.axis.to_plant(effect.grid[inner])
     curve, spread = runs.mean(axis=0), 0.5 if classes else result.details.axis.scale
     swing = runs[:, curve.argmax()] - runs[:, curve.argmin()]
     # A curve too flat for the player's share hides an interaction, and its direction would mislead.
     if swing.min() <= 0 or swing.mean() < 2.5 * swing.std() or swing.mean() < 0.6 * spread * math.sqrt(share.value):
         return None
-    subject = outcome(result, output).replace("Chance", "The chance", 1) if classes else label(result, result.target)
+    subject = _subject(result, output)
     name = label(result, effect.axis.name)
     if effect.axis.levels:
         best, worst, gap = grid[curve.argmax()], grid[curve.argmin()], difference(result, np.ptp(curve))
@@ -172,7 +237,8 @@ def _describe(result: Result, share: Share, effect: Effect) -> Sentence | None:
     unit, width = result.details.units.get(effect.tag, ""), np.ptp(grid) / 1.5
 
     def at(*places: int) -> str:
-        return f"{' to '.join(dict.fromkeys(rounded(grid[place], width) for place in places))} {unit}".strip()
+        values = (rounded(grid[place], min(width, abs(grid[place]) or width)) for place in places)
+        return f"{' to '.join(dict.fromkeys(values))} {unit}".strip()
 
     if shape in ("up", "down"):
         amount, way = difference(result, curve[-1] - curve[0]), "higher" if shape == "up" else "lower"
@@ -200,6 +266,6 @@ def _shape(curve: np.ndarray) -> tuple[Shape, int, int, int] | None:
 
 def _delay(result: Result, effect: Effect) -> str:
     low, usual, high = np.quantile(effect.lags, [0.1, 0.5, 0.9], method="nearest")
-    if not low or high - low > max(1, usual / 2):
+    if not low or high - low > max(1, usual / 2) or lag_at_limit(result, effect):
         return ""
     return f", with a delay of about {lag_text(usual, result.details.step_seconds)}"

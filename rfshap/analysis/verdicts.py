@@ -84,11 +84,9 @@ def judge(study: Study, evidence: Evidence, copies: dict[int, Arrays]) -> tuple[
 
 
 def _verdict(study: Study, evidence: Evidence, player: int, copies: Arrays | None) -> tuple[str, str]:
-    only_slow = (
-        copies and study.dependence.series and study.splitter.kind != "group" and not beats_copies(copies["local"])
-    )
+    only_slow = copies and study.ordered and study.splitter.kind != "group" and not beats_copies(copies["local"])
     if copies and beats_copies(copies["overall"]) and not only_slow:
-        return CLEAR, "its interval is above zero and it beats null copies of itself"
+        return CLEAR, "it beats null copies of itself"
     if reason := stillness(study, study.players[player]):
         return CANNOT_TELL, reason
     if only_slow:

@@ -19,7 +19,12 @@ def box_plot(
     """One measure over the runs, by median, as in Aldrich's figures."""
     players = sorted(runs, key=lambda name: -np.median(runs[name]))[:most]
     names = [labels.get(name, name) for name in players]
-    drawn = figure(rows_height(names, 30, 80), x="Share of the target's variance", yaxis=name_axis(names, 30))
+    drawn = figure(
+        rows_height(names, extra=80),
+        x="Share of the target's variance",
+        yaxis=name_axis(names),
+        yaxis_tickfont_size=11 if max(map(len, names)) > 30 else 13,
+    )
     for colour, feed in ((MODEL, False), (FEED, True)):
         if places := [at for at, name in enumerate(players) if (roles.get(name) == "feed") == feed]:
             values = np.array([runs[players[at]] for at in places])

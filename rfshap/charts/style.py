@@ -58,7 +58,9 @@ def figure(height: int, *traces: Any, x: str = "", y: str = "", **layout: Any) -
         xaxis={"title": {"text": wrapped(x, 48), "standoff": 8}, "automargin": True},
         yaxis={"title": {"text": wrapped(y, max(height // 10, 20), 3), "standoff": 12}, "automargin": True},
     )
-    drawn.update_xaxes(exponentformat="none", tickfont_size=13).update_yaxes(exponentformat="none", tickfont_size=13)
+    drawn.update_xaxes(exponentformat="power", minexponent=6, tickfont_size=13).update_yaxes(
+        exponentformat="power", minexponent=6, tickfont_size=13
+    )
     return drawn.update_layout(**layout)
 
 
@@ -70,4 +72,4 @@ def name_axis(names: Sequence[str], width: int = 36) -> dict[str, Any]:
 
 
 def rows_height(names: Sequence[str], width: int = 36, extra: int = 90) -> int:
-    return extra + len(names) * (36 if any(len(name) > width for name in names) or len(names) < 8 else 26)
+    return extra + len(names) * (40 if any(len(name) > width for name in names) or len(names) < 8 else 26)

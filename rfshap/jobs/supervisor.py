@@ -9,6 +9,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+import psutil
+
 from rfshap.jobs.cleaning import sweep
 from rfshap.jobs.queue import next_job, open_jobs
 from rfshap.jobs.records import Job
@@ -54,6 +56,8 @@ class Supervisor:
                 start_new_session=True,
                 creationflags=flags,
             )
+        with suppress(psutil.Error):  # Pages come first when the cores are busy.
+            psutil.Process(self.children[name].pid).nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
 
     def run(self, stop: threading.Event) -> None:
         ticks, last_fault = 0, ""

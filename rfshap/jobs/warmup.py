@@ -6,7 +6,6 @@ import time
 import numpy as np
 
 from rfshap.inspection.forest import Forest
-from rfshap.jobs.worker import yield_to_pages
 from rfshap.jobs.workspace import Workspace
 from rfshap.learners.base import ForestRules
 from rfshap.learners.estimator import sklearn_forest
@@ -33,5 +32,4 @@ def time_kernel() -> float:
 
 
 if __name__ == "__main__":
-    yield_to_pages()
     write_json(Workspace.open(sys.argv[1]).home / "machine.json", {"slowness": time_kernel() / REFERENCE_SECONDS})

@@ -9,7 +9,6 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 
-import psutil
 from filelock import Timeout
 
 from rfshap.errors import InputError
@@ -22,15 +21,9 @@ log = logging.getLogger("rfshap.worker")
 def main(home: str, key: str) -> None:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     job = Job(Workspace.open(home), key)
-    yield_to_pages()
     with suppress(Timeout), job.workspace.lock(key).acquire(timeout=2):
         threading.Thread(target=_stop_when_unwanted, args=(job,), daemon=True).start()
         run_job(job)
-
-
-def yield_to_pages() -> None:
-    with suppress(psutil.AccessDenied):
-        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
 
 
 def run_job(job: Job) -> None:

@@ -12,7 +12,7 @@ from plotly.offline import get_plotlyjs
 from rfshap.analysis.comparison import Change
 from rfshap.analysis.curves import confusion_counts
 from rfshap.analysis.result import Result
-from rfshap.analysis.summary import ASSOCIATION, change_headline, headline, label, sentences
+from rfshap.analysis.summary import ASSOCIATION, change_headline, headline, label, sentences, standing_line, trust_notes
 from rfshap.charts import diagnostics, effects, importance, matrices
 from rfshap.charts.style import CONFIG
 from rfshap.reports.tables import change_table, measure_title, settings_table, share_table
@@ -61,7 +61,7 @@ def html_report(result: Result, name: str, notes: str = "", changes: Sequence[Ch
 def _findings(result: Result) -> list[str]:
     if result.details.weak:
         return []
-    parts = [_chart(importance.share_bars(result)), "<h2>Clear drivers</h2>"]
+    parts = [f"<p>{escape(standing_line(result))}</p>", _chart(importance.share_bars(result)), "<h2>Clear drivers</h2>"]
     for sentence in sentences(result):
         curve = ""
         if sentence.effect:
@@ -73,7 +73,12 @@ def _findings(result: Result) -> list[str]:
 
 def _evidence(result: Result) -> list[str]:
     details = result.details
-    parts = ["<h2>Shares and verdicts</h2>", _table(share_table(result).iloc[:, :7]), "<h2>Spread over the runs</h2>"]
+    parts = [
+        "<h2>Shares and verdicts</h2>",
+        _table(share_table(result).iloc[:, :7]),
+        _list(trust_notes(result)),
+        "<h2>Spread over the runs</h2>",
+    ]
     for key in list(result.measures)[:4]:
         boxes = importance.box_plot(result.measures[key], details.labels, 10, details.roles)
         parts += [f"<h3>{escape(measure_title(result, key))}</h3>", _chart(boxes)]

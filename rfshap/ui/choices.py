@@ -36,16 +36,22 @@ class Form:
     @property
     def basis(self) -> Settings:
         basis = st.session_state.get("basis")
-        return basis.settings if basis and (basis.draft, basis.target) == (self.draft, self.target) else Settings()
+        return (
+            basis.settings
+            if basis and (basis.draft.dataset, basis.target) == (self.draft.dataset, self.target)
+            else Settings()
+        )
 
-    def kept(self, name: str, first: Any) -> dict[str, Any]:
+    def kept(self, name: str, first: Any, scope: str = "") -> dict[str, Any]:
         """The arguments that give a widget its first value and make it last."""
-        key = f"{name} {self.draft.key} {self.target} {st.session_state.get('analysis')}"
+        key = f"{name} {scope} {self.draft.dataset} {self.target} {st.session_state.get('analysis')}"
         st.session_state.setdefault(key, first)
         return {"key": key, "persist_state": "session"}
 
-    def tags(self, label: str, options: list[str], first: Any, explanation: str) -> list[str]:
-        labels, kept = loading.table(self.draft).labels, self.kept(label, list(first))
+    def tags(self, label: str, options: list[str], first: Any, explanation: str, scope: str = "") -> list[str]:
+        labels, kept = loading.table(self.draft).labels, self.kept(label, list(first), scope)
+        if set(stored := st.session_state[kept["key"]]) - set(options):
+            st.session_state[kept["key"]] = [tag for tag in stored if tag in options]
         return st.multiselect(
             label, options, format_func=lambda tag: session.tag_option(labels, tag), help=explanation, wrap=True, **kept
         )
@@ -53,9 +59,13 @@ class Form:
 
 def choose_predictors(form: Form) -> list[str]:
     options = [tag for tag in loading.usable(form.draft) if tag != form.target]
-    first = [tag for tag in session.default_predictors(form.draft, form.target) if tag in options]
+    first = [tag for tag in session.chosen_predictors(form.draft, form.target) if tag in options]
     chosen = form.tags(
-        "Predictors", options, first, "The tags that might drive the target. Leave out other results of the process."
+        "Predictors",
+        options,
+        first,
+        "The tags that might drive the target. Leave out other results of the process.",
+        form.draft.key,
     )
     explanation = (
         "Takes matching tags out of the list above. A star stands for any text. Separate several with semicolons."
@@ -74,7 +84,7 @@ def choose_lags(form: Form, predictors: list[str]) -> dict[str, Any]:
     basis = form.basis
     explanation = "Looks for the delay between each tag and the target, using training rows only."
     automatic = st.toggle("Find each tag's dead time", help=explanation, **form.kept("auto lag", basis.lag == "auto"))
-    explanation = "The longest delay to try. By default 1% of the rows, from 3 to 60."
+    explanation = "The longest delay to try. By default 1% of the rows, and 10 to 60 on most files."
     longest = st.number_input(
         "Longest lag (rows)",
         1,
@@ -157,8 +167,7 @@ def choose_advanced(form: Form) -> dict[str, Any]:
         help=explanation,
         **form.kept("limit", basis.limit),
     )
-    kept = {"learner": basis.learner, "measures": basis.measures}
-    return chosen | kept | {"split": None if by else split, "split_by": by, "limit": limit}
+    return chosen | {"split": None if by else split, "split_by": by, "limit": limit}
 
 
 def current_preset(form: Form) -> str:

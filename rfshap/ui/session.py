@@ -79,18 +79,21 @@ def tag_option(labels: dict[str, str], name: str) -> str:
 
 
 def default_predictors(draft: Draft, target: str | None) -> list[str]:
-    """Those of the analysis that is open, if it asked the same question. Otherwise every usable tag."""
-    basis = state.get("basis")
-    if basis and (basis.draft, basis.target) == (draft, target):
-        return list(basis.predictors)
     reasons = loading.columns(draft)["left_out"]
     return [name for name in reasons.index[reasons == ""] if name != target]
 
 
 def chosen_predictors(draft: Draft, target: str | None) -> list[str]:
-    """Those last chosen on the Set-up page, if that was for the same question."""
-    *question, chosen = state.get("chosen", (None, None, None))
-    return chosen if question == [draft, target] else default_predictors(draft, target)
+    """The defaults, with the tags that the user last added or removed for this target, under whatever recipe."""
+    defaults = default_predictors(draft, target)
+    then, asked, chosen = state.get("chosen", (None, None, None))
+    if then is None or (then.dataset, asked) != (draft.dataset, target):
+        return defaults
+    if then == draft:
+        return chosen
+    before = set(default_predictors(then, target))
+    wanted = set(defaults) - (before - set(chosen)) | (set(chosen) - before)
+    return [name for name in loading.usable(draft) if name in wanted]
 
 
 def current_analysis() -> Analysis | None:
@@ -110,7 +113,7 @@ def open_analysis(analysis: Analysis) -> None:
     analysis = load_analysis(workspace(), analysis.parent) if analysis.parent else analysis
     request = request_of(analysis)
     state.update(analysis=analysis.id, basis=request, draft=request.draft, target=request.target)
-    state.pop("chosen", None)
+    state["chosen"] = request.draft, request.target, list(request.predictors)
 
 
 def request_of(analysis: Analysis) -> Request:
