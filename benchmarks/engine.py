@@ -4,10 +4,8 @@ RFSHAP_TEST_DATA names the folder of the real files. The engine scores every coa
 fit and predict a fixed sample of those coalitions, with the same settings, on one core.
 """
 
-import os
 import shutil
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -22,6 +20,7 @@ import pandas as pd
 import psutil
 from threadpoolctl import threadpool_limits
 
+from benchmarks.common import plant_file, print_table
 from rfshap.learners.base import BAG_SHARE, FULL_TREES, ForestRules
 from rfshap.learners.estimator import sklearn_forest
 from rfshap.learners.fold import Fold
@@ -29,6 +28,8 @@ from rfshap.learners.forest import FastForest
 
 MIN_LEAF = 5
 SAMPLE = 10
+ROUNDS = 3
+"""The engine and scikit-learn take turns, and each keeps its best time, since other load only ever adds."""
 
 
 @dataclass(frozen=True)
@@ -47,8 +48,8 @@ CASES = (
 )
 
 
-def read_fold(folder: Path, case: Case) -> Fold:
-    frame = pd.read_csv(folder / case.file).drop(columns=list(case.left_out)).sample(frac=1, random_state=0)
+def read_fold(case: Case) -> Fold:
+    frame = pd.read_csv(plant_file(case.file)).drop(columns=list(case.left_out)).sample(frac=1, random_state=0)
     frame = (frame - frame.mean()) / frame.std()
     values, targets = frame.drop(columns=case.target).to_numpy(np.float32), frame[[case.target]].to_numpy()
     cut = len(frame) * 4 // 5
@@ -117,28 +118,33 @@ def time_ranger(fold: Fold, coalitions: np.ndarray, rules: ForestRules) -> float
         return float(subprocess.check_output([rscript, Path(__file__).with_name("ranger.R"), folder, *settings]))
 
 
-def measure(folder: Path, case: Case) -> dict[str, str]:
-    fold, rules = read_fold(folder, case), ForestRules(FULL_TREES, case.mtry, MIN_LEAF)
+def measure(case: Case) -> dict[str, str]:
+    fold, rules = read_fold(case), ForestRules(FULL_TREES, case.mtry, MIN_LEAF)
     columns = fold.train.shape[1]
     coalitions = (np.arange(1, 2**columns)[:, None] >> np.arange(columns) & 1).astype(bool)
     FastForest(rules).score(fold, coalitions[:1])  # Compiles the kernel, or loads it.
-    (one, _), (two, peak) = (time_engine(fold, coalitions, rules, threads) for threads in (1, 2))
+    rounds = [
+        (
+            *(time_engine(fold, coalitions, rules, threads) for threads in (1, 2)),
+            time_sklearn(fold, sample_of(coalitions), rules),
+        )
+        for _ in range(ROUNDS)
+    ]
+    (one, _), (two, peak), loop = map(min, zip(*rounds, strict=True))
     row = {
         "Data": f"{case.name}, {len(fold.train) + len(fold.test):,} × {columns}, mtry {case.mtry}",
         "Engine, ms per forest": f"{1000 * one:.3g}",
     }
-    for name, rival in (("scikit-learn", time_sklearn), ("LightGBM", time_lightgbm), ("ranger", time_ranger)):
-        seconds = rival(fold, sample_of(coalitions), rules)
+    others = (rival(fold, sample_of(coalitions), rules) for rival in (time_lightgbm, time_ranger))
+    for name, seconds in zip(("scikit-learn", "LightGBM", "ranger"), (loop, *others), strict=True):
         row[f"Against {name}"] = f"{seconds / one:.0f}× ({1000 * seconds:,.0f} ms)" if seconds else "not installed"
     return row | {"Two threads against one": f"{one / two:.2f}×", "Peak memory": f"{peak / 1e6:.0f} MB"}
 
 
 def main() -> None:
-    folder = os.environ.get("RFSHAP_TEST_DATA") or sys.exit("Set RFSHAP_TEST_DATA to the folder of the real files.")
     with threadpool_limits(1):
-        rows = [measure(Path(folder), case) for case in CASES]
-    for cells in (list(rows[0]), ["---"] * len(rows[0]), *(row.values() for row in rows)):
-        print("|", " | ".join(cells), "|")
+        rows = [measure(case) for case in CASES]
+    print_table(list(rows[0]), (list(row.values()) for row in rows))
 
 
 if __name__ == "__main__":

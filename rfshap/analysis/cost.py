@@ -7,7 +7,7 @@ import numpy as np
 from rfshap.analysis.splits import FOLDS, POOL_PER_DRAW, TESTS_PER_DRAW
 from rfshap.analysis.study import Study
 
-START_SECONDS = 3.0
+START_SECONDS = 4.0
 
 
 def training_rows(study: Study) -> float:
@@ -30,18 +30,18 @@ def _outputs(study: Study) -> int:
 
 
 def _fast_tree(study: Study, candidates: float) -> float:
-    return 3.3e-9 * _visits(study) * (2.5 + candidates * _outputs(study)) + 3e-8 * test_rows(study)
+    return 1.4e-9 * _visits(study) * (2.5 + candidates * _outputs(study)) + 1.5e-8 * test_rows(study)
 
 
 def _sklearn_tree(study: Study, candidates: float, most_draws: float = math.inf) -> float:
-    return 1e-3 + 9e-8 * _visits(study, most_draws) * (0.5 + candidates)
+    return 1.2e-3 + 1.2e-7 * _visits(study, most_draws) * (0.5 + candidates)
 
 
 def of_scores(study: Study, coalitions: int) -> float:
     columns, rules, learner = len(study.columns), study.rules, study.settings.learner
     candidates = float(np.minimum(np.arange(1, columns + 1), rules.mtry).mean())
     if learner == "forest":
-        unshared = min(1.0, 1.6 * study.budget**-0.17) if study.exact else 0.8
+        unshared = min(1.0, 3 * study.budget**-0.3) if study.exact else 0.8
         return coalitions * rules.trees * _fast_tree(study, candidates) * unshared
     if learner == "sklearn":
         return coalitions * rules.trees * _sklearn_tree(study, candidates)
@@ -51,7 +51,7 @@ def of_scores(study: Study, coalitions: int) -> float:
 def of_inspection(study: Study) -> float:
     columns = len(study.columns)
     shuffles = columns * (1e-4 + min(0.45 * training_rows(study), 4000) * (1.2e-7 + 2e-9 * columns))
-    return study.rules.trees * (_sklearn_tree(study, study.rules.mtry) + shuffles + 2e-4 * columns) + of_lags(study)
+    return 0.03 + study.rules.trees * (_sklearn_tree(study, study.rules.mtry) + shuffles + 2e-4 * columns) + of_lags(study)
 
 
 def of_lags(study: Study) -> float:
@@ -76,7 +76,7 @@ def of_kept_forest(study: Study) -> float:
 
 
 def of_copies(study: Study) -> float:
-    return FOLDS * (0.03 + 160 * _fast_tree(study, 3) + 6e-6 * training_rows(study))
+    return FOLDS * (0.02 + 120 * _fast_tree(study, 3) + 6e-6 * training_rows(study))
 
 
 def of_finishing(study: Study) -> float:

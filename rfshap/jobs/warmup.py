@@ -14,7 +14,7 @@ from rfshap.learners.forest import FastForest
 from rfshap.shapley.exact import all_coalitions
 from rfshap.storage import write_json
 
-REFERENCE_SECONDS = 0.1
+REFERENCE_SECONDS = 0.085
 """What `time_kernel` gives on the machine that `analysis/cost.py` was fitted on."""
 
 
