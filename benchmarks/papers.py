@@ -28,7 +28,7 @@ def show(name: str, result: rfshap.Result, measures: int) -> None:
 
 def hurs_first(weights: tuple[int, ...], **settings: Any) -> pd.DataFrame:
     table = EXAMPLES["hur1"].make(weights=weights)
-    return measure_table(rfshap.analyze(table, "y", runs=5, measures=["conditional_permutation"], **settings))
+    return measure_table(rfshap.analyze(table, "y", runs=3, measures=["conditional_permutation"], **settings))
 
 
 def fairness_rows() -> Iterator[list[str]]:

@@ -7,7 +7,7 @@ import numpy as np
 from rfshap.analysis.splits import FOLDS, POOL_PER_DRAW, TESTS_PER_DRAW
 from rfshap.analysis.study import Study
 
-START_SECONDS = 4.0
+START_SECONDS = 7.0
 
 
 def training_rows(study: Study) -> float:
@@ -41,7 +41,8 @@ def of_scores(study: Study, coalitions: int) -> float:
     columns, rules, learner = len(study.columns), study.rules, study.settings.learner
     candidates = float(np.minimum(np.arange(1, columns + 1), rules.mtry).mean())
     if learner == "forest":
-        unshared = min(1.0, 3 * study.budget**-0.3) if study.exact else 0.8
+        # Coalitions share more work the more of them there are, and the more candidates they have in common.
+        unshared = min(1.2, 1.65 * study.budget**-0.3 * columns / rules.mtry) if study.exact else 0.8
         return coalitions * rules.trees * _fast_tree(study, candidates) * unshared
     if learner == "sklearn":
         return coalitions * rules.trees * _sklearn_tree(study, candidates)
@@ -51,7 +52,9 @@ def of_scores(study: Study, coalitions: int) -> float:
 def of_inspection(study: Study) -> float:
     columns = len(study.columns)
     shuffles = columns * (1e-4 + min(0.45 * training_rows(study), 4000) * (1.2e-7 + 2e-9 * columns))
-    return 0.03 + study.rules.trees * (_sklearn_tree(study, study.rules.mtry) + shuffles + 2e-4 * columns) + of_lags(study)
+    return (
+        0.03 + study.rules.trees * (_sklearn_tree(study, study.rules.mtry) + shuffles + 2e-4 * columns) + of_lags(study)
+    )
 
 
 def of_lags(study: Study) -> float:

@@ -38,7 +38,7 @@ PRESETS = {
         10, 10, "auto", 256, 7, 4000, "A first look: fewer runs, trees, coalitions and rows, so wider intervals."
     ),
     "standard": Preset(
-        30, 16, "auto", 512, 16, None, "Smaller forests, corrected to 100 trees; samples past 9 predictors."
+        30, 16, "auto", 512, 16, None, "Smaller forests, corrected to 100 trees; samples coalitions past 9 predictors."
     ),
     "paper": Preset(
         30, 100, "random", None, 0, None, "Aldrich's method as published. Its random splits mislead on time series."

@@ -6,7 +6,7 @@ import numpy as np
 import streamlit as st
 
 from rfshap.analysis.result import Result
-from rfshap.analysis.summary import headline, label, sentences
+from rfshap.analysis.summary import Sentence, headline, label, sentences
 from rfshap.charts.effects import effect_plot, same_scale
 from rfshap.charts.importance import box_plot
 from rfshap.jobs import requests
@@ -38,7 +38,7 @@ ABOUT = {
     ),
 }
 LEAKING = ("permutation", "gini", "path_shapley", "path_shapley_literal", "conditional_permutation")
-FIRST_SHOWN = 12
+FIRST_SHOWN, FIRST_CARDS = 12, 6
 
 
 def how_many(total: int) -> int:
@@ -85,6 +85,15 @@ def choose_class(result: Result) -> int:
 
 def driver_cards(result: Result) -> None:
     found = sentences(result)
+    _cards(result, found[:FIRST_CARDS])
+    if rest := found[FIRST_CARDS:]:
+        more = st.expander(f"{len(rest)} more, with smaller shares", on_change="rerun")
+        if more.open:
+            with more:
+                _cards(result, rest)
+
+
+def _cards(result: Result, found: list[Sentence]) -> None:
     curves = {s.player: effect_plot(result, s.effect, s.output, local=True, height=220) for s in found if s.effect}
     if len({sentence.output for sentence in found if sentence.effect}) == 1:
         drawn = [sentence for sentence in found if sentence.effect]
@@ -95,7 +104,7 @@ def driver_cards(result: Result) -> None:
         with cells[number % 3].container(border=True, height="stretch", vertical_alignment="distribute"):
             st.markdown(f"**{literal(label(result, sentence.player))}**  \n{literal(sentence.text)}")
             if sentence.player in curves:
-                chart(curves[sentence.player], f"driver {number}")
+                chart(curves[sentence.player], f"driver {sentence.player}")
 
 
 def notes_box(analysis: Analysis) -> None:
