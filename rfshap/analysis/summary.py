@@ -254,7 +254,7 @@ def _shape(curve: np.ndarray) -> tuple[Shape, int, int, int] | None:
     """The shape; for a peak or dip also the first and last point near it, and the end that is furthest from it."""
     span, travel = np.ptp(curve), np.abs(np.diff(curve)).sum()
     shape: Shape
-    for shape, signed in (("peak", curve), ("dip", -curve)):  # type: ignore[assignment]
+    for shape, signed in (("peak", curve), ("dip", -curve)):
         drops = signed.max() - signed[[0, -1]]
         if drops.min() > 0.3 * span and travel < 1.4 * drops.sum():
             near = np.flatnonzero(signed >= signed.max() - 0.12 * span)

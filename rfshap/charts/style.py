@@ -32,7 +32,7 @@ def text(name: object) -> str:
 
 def wrapped(name: object, width: int = 36, lines: int = 2) -> str:
     """A long name on several lines, broken at its separators where it can be. A very long one loses its middle."""
-    rest, parts = str(name), []
+    rest, parts = str(name), list[str]()
     while len(rest) > width and len(parts) < lines - 1:
         room = (lines - 1 - len(parts)) * width
         breaks = [

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import njit
 
-from rfshap.learners.kernel.lanes import WIDTH, at, step
+from rfshap.learners.kernel.lanes import OPTIONS, WIDTH, at, step
 from rfshap.learners.kernel.memory import MAX_DEPTH, ORDERS, TASK_FIELDS, Work, outputs_of
 from rfshap.learners.kernel.partitioning import partition, rule_for_tests
 from rfshap.learners.kernel.splitting import find_split
@@ -206,7 +206,7 @@ def _divide(work: Work, node: Node, column: int, split: int) -> tuple[Node, Node
     return left, right
 
 
-@njit(nogil=True, cache=True, _nrt=False, error_model="numpy")
+@njit(nogil=True, cache=True, **OPTIONS)
 def grow_forests(work: Work, trees: int, seed: int) -> None:
     """Add each tree's predictions for the test rows, and their squares, to `work`."""
     for tree in range(trees):

@@ -18,7 +18,9 @@ HALF = WIDTH // 2
 _INDEX = ir.IntType(32)
 
 # Steps allocate nothing, so they need no reference counting.
-step = njit(_nrt=False, forceinline=True, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+_INLINED: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+step: Any = njit(**OPTIONS, **_INLINED)
 
 
 class Lanes(types.Type):

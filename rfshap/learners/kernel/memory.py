@@ -75,7 +75,7 @@ def outputs_of(work: Work) -> int:
 def _aligned(dtype: type, lines: int, length: int) -> np.ndarray:
     """Lines of zeros that start on a cache line and end on a whole number of lanes."""
     length += -length % WIDTH
-    room = np.zeros(lines * length + WIDTH, dtype)
+    room: np.ndarray = np.zeros(lines * length + WIDTH, dtype)
     return room[-room.ctypes.data % 64 // 4 :][: lines * length].reshape(lines, length)
 
 
