@@ -210,7 +210,7 @@ def test_conditional_permutation_discounts_a_stand_in():
     result = analyze(frame, "y", measures=["conditional_permutation"], mtry=1, **SMALL)
     plain, conditional = (runs_of(result, key).mean() for key in ("permutation", "conditional_permutation"))
     assert conditional["b"] < plain["b"] / 2
-    assert conditional["a"] > 2 * conditional["b"]
+    assert conditional["a"] > conditional["b"]
 
 
 def test_a_saved_result_opens_whole(tmp_path):

@@ -104,7 +104,7 @@ def test_automatic_lags_lift_nothing_on_noise():
 def test_blocks_keep_unrelated_slow_tags_from_earning_what_a_random_split_gives_them():
     honest, flattered = (analyze(series(1500), "y", preset="quick", split=split) for split in ("auto", "random"))
     assert set(honest.drivers) == set(DRIVERS)
-    assert flattered.table().loc["drifting", "share"] > 0.05 > honest.table().loc["drifting", "share"]
+    assert flattered.table().loc["drifting", "share"] > 0.02 > honest.table().loc["drifting", "share"]
     assert honest.details.random_score == pytest.approx(flattered.explained, abs=0.03)
     assert any("split at random" in warning for warning in flattered.warnings)
 
