@@ -1,7 +1,8 @@
 import numpy as np
 import streamlit as st
 
-from rfshap.analysis.summary import enough_line, enough_set, label
+from rfshap.analysis.summary import enough_line, enough_set
+from rfshap.analysis.wording import label
 from rfshap.charts.diagnostics import score_against_size
 from rfshap.charts.matrices import heatmap
 from rfshap.reports.tables import set_table

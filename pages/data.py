@@ -46,6 +46,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
 times = table.frame[table.time] if table.time else None
 period = "" if times is None else f", from {times.min():%Y-%m-%d %H:%M} to {times.max():%Y-%m-%d %H:%M}"
 st.markdown(f"**{len(table.frame):,} rows and {table.frame.shape[1]} columns{period}.**\n{bullets(table.notes)}")
+files.describe_example(draft)
 cautions(table.warnings)
 files.offer_fixes(draft, reading)
 

@@ -1,7 +1,7 @@
 import streamlit as st
 
 from rfshap.analysis.curves import pair_surface, ranked_effects
-from rfshap.analysis.summary import label
+from rfshap.analysis.wording import label
 from rfshap.charts.effects import effect_plot, lag_plot, pair_plot, same_scale
 from rfshap.reports.tables import effect_table, lag_table
 from rfshap.ui import results, session

@@ -1,6 +1,7 @@
 import streamlit as st
 
-from rfshap.analysis.summary import label, ties
+from rfshap.analysis.summary import ties
+from rfshap.analysis.wording import label
 from rfshap.errors import listing
 from rfshap.reports.tables import measure_title, rank_table, run_table, share_table
 from rfshap.ui import results, session

@@ -1,7 +1,7 @@
 import streamlit as st
 
 from rfshap.analysis.curves import confusion_counts, usual_error
-from rfshap.analysis.summary import difference
+from rfshap.analysis.wording import difference
 from rfshap.charts.diagnostics import predicted_against_observed, residuals_over_time
 from rfshap.charts.matrices import confusion
 from rfshap.ui import session

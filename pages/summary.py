@@ -1,6 +1,7 @@
 import streamlit as st
 
-from rfshap.analysis.summary import ASSOCIATION, headline, label, standing_line
+from rfshap.analysis.summary import ASSOCIATION, headline, standing_line
+from rfshap.analysis.wording import label
 from rfshap.charts.importance import share_bars
 from rfshap.ui import results, session, starting
 from rfshap.ui.display import bullets, cautions, chart, literal, section

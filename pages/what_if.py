@@ -1,7 +1,8 @@
 import streamlit as st
 
 from rfshap.analysis.curves import ranked_effects, usual_error, what_if
-from rfshap.analysis.summary import ASSOCIATION, difference, label, outcome, rounded
+from rfshap.analysis.summary import ASSOCIATION
+from rfshap.analysis.wording import difference, label, outcome, rounded
 from rfshap.errors import listing
 from rfshap.ui import results, scenarios, session
 from rfshap.ui.display import heading, literal, next_step

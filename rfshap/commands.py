@@ -143,7 +143,8 @@ def _print_json(content: Any) -> None:
 
 
 def _print_result(result: "Result") -> None:
-    from rfshap.analysis.summary import headline, sentences, trust_notes
+    from rfshap.analysis.sentences import sentences
+    from rfshap.analysis.summary import headline, trust_notes
     from rfshap.reports.tables import measure_table
 
     others = measure_table(result).iloc[:, 1:4].set_axis(["linear", "permutation", "Gini"], axis=1)

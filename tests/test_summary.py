@@ -4,8 +4,9 @@ import pytest
 from rfshap import InputError, Settings, analyze
 from rfshap.analysis.change import explain_change
 from rfshap.analysis.curves import pair_surface, ranked_effects, typical_point, what_if
+from rfshap.analysis.sentences import sentences
 from rfshap.analysis.study import frame_study
-from rfshap.analysis.summary import change_headline, headline, sentences
+from rfshap.analysis.summary import change_headline, headline
 from rfshap.charts.effects import waterfall
 from rfshap.data.examples import DEMO_TRUTH as TRUTH
 from rfshap.data.examples import EXAMPLES

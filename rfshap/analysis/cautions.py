@@ -6,9 +6,9 @@ import numpy as np
 
 from rfshap.analysis.relations import GIVEAWAY_SCORE
 from rfshap.analysis.result import CLEAR, Result
+from rfshap.analysis.sentences import lag_at_limit, works_through_gaps
 from rfshap.analysis.splits import FOLDS
 from rfshap.analysis.study import Study
-from rfshap.analysis.summary import lag_at_limit, works_through_gaps
 from rfshap.data.preparing import find_problems
 from rfshap.errors import listing
 

@@ -4,7 +4,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from rfshap.analysis.result import Result
-from rfshap.analysis.summary import label, title
+from rfshap.analysis.wording import label, title
 from rfshap.charts.style import MODEL, NEUTRAL, OBSERVED, faded, figure, text
 
 MOST_POINTS = 3000

@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 from rfshap.analysis.comparison import Change
 from rfshap.analysis.curves import Surface, individual_curves, observed_values
 from rfshap.analysis.result import Effect, Result
-from rfshap.analysis.summary import label, outcome, rounded, title
+from rfshap.analysis.wording import label, outcome, rounded, title
 from rfshap.charts.style import (
     FEED,
     MODEL,

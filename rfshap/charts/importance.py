@@ -6,7 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from rfshap.analysis.result import CLEAR, Result, Share
-from rfshap.analysis.summary import label
+from rfshap.analysis.wording import label
 from rfshap.charts.style import FEED, MODEL, NEUTRAL, WARNING, WHISKER, faded, figure, name_axis, rows_height, text
 
 LEAST_RUNS_FOR_NOTCHES = 10

@@ -12,7 +12,9 @@ from plotly.offline import get_plotlyjs
 from rfshap.analysis.comparison import Change
 from rfshap.analysis.curves import confusion_counts
 from rfshap.analysis.result import Result
-from rfshap.analysis.summary import ASSOCIATION, change_headline, headline, label, sentences, standing_line, trust_notes
+from rfshap.analysis.sentences import sentences
+from rfshap.analysis.summary import ASSOCIATION, change_headline, headline, standing_line, trust_notes
+from rfshap.analysis.wording import label
 from rfshap.charts import diagnostics, effects, importance, matrices
 from rfshap.charts.style import CONFIG
 from rfshap.reports.tables import change_table, measure_title, settings_table, share_table

@@ -10,7 +10,7 @@ from rfshap.analysis.comparison import Change
 from rfshap.analysis.curves import confusion_counts
 from rfshap.analysis.result import Result
 from rfshap.analysis.settings import MEASURES
-from rfshap.analysis.summary import label
+from rfshap.analysis.wording import label
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 

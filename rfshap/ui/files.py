@@ -11,7 +11,7 @@ from rfshap.data.examples import EXAMPLES
 from rfshap.data.reading import MAX_BYTES, Reading, ReadOptions
 from rfshap.data.reading.options import DATE_ORDERS
 from rfshap.errors import listing
-from rfshap.jobs.datasets import Draft, add_example, add_upload, list_datasets, load_draft
+from rfshap.jobs.datasets import Draft, add_example, add_upload, find_dataset, list_datasets, load_draft
 from rfshap.ui import loading, session
 from rfshap.ui.display import chart, literal, table
 from rfshap.ui.loading import workspace
@@ -69,6 +69,11 @@ def _open(draft: Draft, target: str | None = None) -> None:
     if target:
         st.session_state["target"] = target
     st.rerun()
+
+
+def describe_example(draft: Draft) -> None:
+    if (dataset := find_dataset(workspace(), draft.dataset)) and dataset.example in EXAMPLES:
+        st.markdown(literal(EXAMPLES[dataset.example].description))
 
 
 def _reread(draft: Draft, **changes: Any) -> None:

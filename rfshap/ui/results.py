@@ -6,7 +6,9 @@ import numpy as np
 import streamlit as st
 
 from rfshap.analysis.result import Result
-from rfshap.analysis.summary import Sentence, headline, label, sentences
+from rfshap.analysis.sentences import Sentence, sentences
+from rfshap.analysis.summary import headline
+from rfshap.analysis.wording import label
 from rfshap.charts.effects import effect_plot, same_scale
 from rfshap.charts.importance import box_plot
 from rfshap.jobs import requests

@@ -6,7 +6,7 @@ import streamlit as st
 
 from rfshap.analysis.curves import observed_values, typical_point
 from rfshap.analysis.result import Effect, Result
-from rfshap.analysis.summary import title
+from rfshap.analysis.wording import title
 from rfshap.ui.display import literal
 
 
@@ -50,6 +50,13 @@ def move(result: Result, effect: Effect, start: np.ndarray, key: str) -> float:
     digits = 2 - int(np.floor(np.log10(high - low)))
     low, shown, high = (round(value, digits) for value in (low, shown, high))
     value = st.slider(
-        name, low, high, shown, 10.0**-digits, format=f"%.{max(digits, 0)}f" if digits < 7 else "%.3g", key=key
+        name,
+        low,
+        high,
+        shown,
+        10.0**-digits,
+        format=f"%.{max(digits, 0)}f" if digits < 7 else "%.3g",
+        key=key,
+        help="It spans the values that the plant has run at.",
     )
     return begins if value == shown else axis.from_plant(value)
