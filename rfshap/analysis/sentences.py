@@ -1,4 +1,4 @@
-"""Which way each clear driver goes with the target, and by how much. A figure is left out where the evidence is weak."""
+"""Which way each clear driver goes with the target, and by how much. Weak evidence gets no figure."""
 
 import math
 from dataclasses import dataclass, replace
