@@ -21,8 +21,9 @@ st.markdown(literal(enough_line(result)))
 search = "among all sets" if result.exact else "by forward selection and backward elimination on the shares"
 st.caption(f"These scores are optimistic: the sets were chosen {search}, using the same test rows that score them.")
 chart(score_against_size(result), "sizes")
-best = set_table(result).drop_duplicates("Size").set_index("Size").head(MOST_LISTED)
-st.table(best.assign(**{best.columns[0]: best.iloc[:, 0].map("{:.1%}".format), "Tags": best["Tags"].map(literal)}))
+best = set_table(result).drop_duplicates("Size").head(MOST_LISTED)
+best[best.columns[1]] = best.iloc[:, 1].map("{:.1%}".format)
+st.table(best.assign(Tags=best["Tags"].map(literal)), hide_index=True)
 csv_button(set_table(result), "best-sets", "Download, with the runners-up")
 with st.container(horizontal=True, vertical_alignment="bottom"):
     names = [", ".join(label(result, name) for name in each.players) for each in sets]

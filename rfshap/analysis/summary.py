@@ -1,7 +1,5 @@
 """A result in a few lines. They speak of association, and claim nothing where the evidence is weak."""
 
-
-
 from rfshap.analysis.comparison import Change
 from rfshap.analysis.result import CLEAR, BestSet, Result, Share
 from rfshap.analysis.wording import difference, label, outcome
