@@ -36,7 +36,7 @@ def exact_game(file: str, target: str, players: int, run: int) -> tuple[Game, np
     batches = np.array_split(all_coalitions(players), 8)
     tasks = (delayed(score_with)(learner_of(study), study, run, batch) for batch in batches)
     scores = np.concatenate(Parallel(-1, backend="threading")(tasks))
-    return lambda rows: scores[rows @ (1 << np.arange(players))], shapley_values(scores)
+    return lambda rows: scores[np.atleast_2d(rows) @ (1 << np.arange(players))], shapley_values(scores)
 
 
 def by_permutations(game: Game, players: int, budget: int, rng: np.random.Generator) -> np.ndarray:
