@@ -106,7 +106,9 @@ def test_sampled_values_add_up_and_come_close():
     sample = choose_coalitions(12, 256, rng)
     estimate = estimate_values(sample, 1 - np.exp(-(sample @ weights)))[0]
     assert estimate.sum() == pytest.approx(exact.sum())
-    assert estimate == pytest.approx(exact, abs=0.005)
+    plain = regression_values(sample, 1 - np.exp(-(sample @ weights)))
+    error, plain_error = (np.sqrt(np.mean((values - exact) ** 2)) for values in (estimate, plain))
+    assert error < min(0.004, plain_error)
 
 
 def test_the_search_skips_a_twin_that_adds_nothing():
