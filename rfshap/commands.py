@@ -41,7 +41,7 @@ def inspect(options: Namespace) -> None:
     table = prepare(table, Recipe.load(options.recipe) if options.recipe else Recipe(), lab).table
     columns = profile(table).drop(columns="histogram")
     warnings = [*table.warnings, *(finding.message for finding in find_problems(table))]
-    times = table.frame[table.time] if table.time else None
+    times = table.frame[table.time] if table.time and table.kind(table.time) == "time" else None
     start, end = (None, None) if times is None else (times.min().isoformat(), times.max().isoformat())
     _tell(table.notes, warnings)
     if options.json:

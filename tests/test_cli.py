@@ -69,6 +69,13 @@ def test_the_table_is_readable_and_messages_go_to_standard_error(file, capsys):
     assert "drawn at random" in err
 
 
+def test_inspect_gives_no_start_when_no_row_with_a_time_is_left(tmp_path, capsys):
+    (tmp_path / "f.csv").write_text("Time,a\n2024-03-25 00:00,1.5\n2024-03-25 01:00,2.5\n2024-03-25 02:00,2\n,3.5\n")
+    (tmp_path / "recipe.json").write_text(Recipe((Condition("a", ">", 3),)).to_json())
+    answer = printed(capsys, "inspect", tmp_path / "f.csv", "--recipe", tmp_path / "recipe.json")
+    assert (answer["rows"], answer["start"], answer["end"]) == (1, None, None)
+
+
 def test_inspect_reports_each_column(tmp_path, capsys):
     (tmp_path / "f.csv").write_text(
         "Time;pH;State;Dead\n2024-03-01 00:00;9,5;Open;\n2024-03-01 01:00;-1e29;Shut;\n2024-03-01 02:00;9,9;Open;\n"
@@ -107,7 +114,8 @@ def test_an_empty_file_is_named_as_such_and_a_report_never_replaces_the_data(fil
 
 def test_a_saved_recipe_gives_the_dashboards_rows_and_names_a_lacking_tag(file, tmp_path, capsys):
     awkward().to_csv(export := tmp_path / "export.csv", index=False)
-    (recipe := Recipe((Condition("101", ">", -1), Average("4h", "02:00")))).save(tmp_path / "recipe.json")
+    recipe = Recipe((Condition("101", ">", -1), Average("4h", "02:00")))
+    (tmp_path / "recipe.json").write_text(recipe.to_json())
     workspace = Workspace.open()
     draft = Draft(add_upload(workspace, "export.csv", export.read_bytes()).id, ReadOptions(), recipe)
     rows = prepare_draft(workspace, draft).table.frame

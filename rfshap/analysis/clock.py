@@ -7,8 +7,9 @@ from numbers import Integral
 import numpy as np
 import pandas as pd
 
-from rfshap.data.preparing.wording import duration
+from rfshap.data.preparing.clock import untangled
 from rfshap.data.table import Table
+from rfshap.data.wording import duration
 from rfshap.errors import InputError
 
 GAP_STEPS = 3.5
@@ -74,7 +75,10 @@ def in_time_order(table: Table) -> tuple[np.ndarray, Clock]:
     frame = table.frame
     if table.time is None or table.kind(table.time) != "time":
         return np.arange(len(frame)), Clock(frame.index.to_numpy(np.int64), timed=False)
-    ticks = frame[table.time].ffill().bfill().to_numpy("datetime64[us]").astype(np.int64)
+    stamps = frame[table.time].to_numpy("datetime64[us]", copy=True)
+    stamped = ~np.isnat(stamps)
+    stamps[stamped], _ = untangled(stamps[stamped])
+    ticks = pd.Series(stamps).ffill().bfill().to_numpy().astype(np.int64)
     order = np.argsort(ticks, kind="stable")
     if (np.diff(ticks[order]) > 0).sum() > len(order) / 2:
         return order, Clock(ticks[order], timed=True)

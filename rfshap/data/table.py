@@ -30,6 +30,8 @@ class Table:
     """How the rows were read and prepared, in plain words."""
     warnings: tuple[str, ...] = ()
     """What became missing or was guessed, and what to check."""
+    utc_offset: int | None = None
+    """The minutes by which the time column is ahead of UTC, or None where the file does not say."""
 
     def kind(self, name: str) -> Kind:
         column = self.frame[name]

@@ -29,7 +29,7 @@ STEPS = (
 def test_every_kind_of_step_survives_its_file(tmp_path):
     assert {type(step) for step in STEPS} == set(get_args(p.Step))
     for step in STEPS:
-        p.Recipe((step,)).save(tmp_path / "recipe.json")
+        (tmp_path / "recipe.json").write_text(p.Recipe((step,)).to_json(), encoding="utf-8")
         assert p.Recipe.load(tmp_path / "recipe.json").steps == (step,)
 
 
@@ -71,7 +71,7 @@ def test_a_faulty_file_is_refused_with_its_cause(text, cause):
         p.Recipe.from_json(text)
 
 
-@settings(max_examples=150, deadline=None, database=None)
+@settings(max_examples=150, deadline=None, database=None, derandomize=True)
 @given(st.sampled_from(STEPS), st.data())
 def test_any_edit_of_a_value_gives_a_recipe_or_an_input_error(step, data):
     record = json.loads(p.Recipe((step,)).to_json())["steps"][0]
@@ -88,3 +88,23 @@ def test_any_edit_of_a_value_gives_a_recipe_or_an_input_error(step, data):
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(InputError, match=r"absent\.json"):
         p.Recipe.load(tmp_path / "absent.json")
+
+
+@pytest.mark.parametrize(("end", "rows"), [("2025-03-04", 24), ("20250304", 24), ("2025-03-04 00:00", 1)])
+def test_a_date_alone_ends_a_period_with_its_whole_day(make, end, rows):
+    table, period = make("h", a=range(72)), {"start": "2025-03-04", "end": end}
+    kept = p.Recipe.from_json(file_with({"step": "period", "keep": True} | period))
+    blanked = p.Recipe.from_json(file_with({"step": "blank_period", "tags": ["a"]} | period))
+    assert list(p.prepare(table, kept).table.frame.a) == list(range(24, 24 + rows))
+    assert p.prepare(table, blanked).table.frame.a.isna().sum() == rows
+    assert p.Recipe.from_json(kept.to_json()) == kept
+
+
+def test_window_steps_keep_the_order_of_their_fields():
+    assert list(json.loads(p.Recipe((p.PerAssay("y", "1h", 0.3, "w"),)).to_json())["steps"][0].items()) == [
+        ("step", "per_assay"),
+        ("tag", "y"),
+        ("window", "1h"),
+        ("min_coverage", 0.3),
+        ("weight", "w"),
+    ]

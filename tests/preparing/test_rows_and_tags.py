@@ -158,3 +158,12 @@ def test_calculated_tags_chain_and_report_what_has_no_answer(make):
     assert np.isnan(result.frame.e).all()
     assert result.inputs["d"] == ["a", "b"]
     assert "'c' is blank in 1 row" in result.warnings[0]
+
+
+def test_a_mistyped_state_is_pointed_out_with_the_real_ones(make):
+    table = make(ore=["Fresh", "Oxide"], a=[1, 2])
+    for step in (p.Condition("ore", "==", "oxide", keep=False), p.Condition("ore", "!=", "oxide")):
+        assert "never 'oxide'. It holds 'Fresh' and 'Oxide'" in after(table, step).warnings[0]
+    with pytest.raises(InputError, match="'Fresh' and 'Oxide'"):
+        after(table, p.Condition("ore", "==", "oxide"))
+    assert after(table, p.Condition("ore", "==", "Oxide")).warnings == ()

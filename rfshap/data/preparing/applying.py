@@ -8,9 +8,9 @@ from rfshap.data.preparing import time_base
 from rfshap.data.preparing.checking import blaming, check_tags, tags_of
 from rfshap.data.preparing.columns import numbers
 from rfshap.data.preparing.formulas import parse_formula
-from rfshap.data.preparing.lab import with_join, within_periods, without_clashes
+from rfshap.data.preparing.lab import on_plant_clock, with_join, within_periods, without_clashes
 from rfshap.data.preparing.recipe import Recipe
-from rfshap.data.preparing.selecting import blanked, holds, within
+from rfshap.data.preparing.selecting import blanked, holds, kept_by_periods, unknown_state
 from rfshap.data.preparing.steps import (
     Average,
     Blank,
@@ -23,8 +23,8 @@ from rfshap.data.preparing.steps import (
     TimeBase,
 )
 from rfshap.data.preparing.tagging import choose_tags, describe_tags
-from rfshap.data.preparing.wording import counted
 from rfshap.data.table import Table
+from rfshap.data.wording import counted
 from rfshap.errors import InputError, listing, require_column
 
 
@@ -38,7 +38,8 @@ class Prepared:
 def prepare(table: Table, recipe: Recipe, lab: Table | None = None) -> Prepared:
     """Apply the recipe. A lab table that the recipe does not mention is joined over the usual time between its rows."""
     if lab is not None:
-        recipe, lab = with_join(recipe, lab), without_clashes(lab, table)
+        recipe = with_join(recipe, lab)
+        lab = without_clashes(on_plant_clock(lab, table), table)
     if not recipe:
         return Prepared(table, [])
     check_tags(recipe, table, lab)
@@ -77,23 +78,18 @@ class _Work:
                 self.calculate(calculation)
 
     def filter_periods(self, periods: list[Period]) -> None:
-        wanted = np.zeros(len(self.kept), bool)
-        for step in [step for step in periods if step.keep]:
-            with blaming(step):
-                wanted |= within(self.table, step)
-            self.kept = wanted
-            self.done(
-                step,
-                may_be_empty=any(isinstance(other, Period) and other.keep and other != step for other in self.pending),
-            )
-        for step in [step for step in periods if not step.keep]:
-            with blaming(step):
-                self.kept = self.kept & ~within(self.table, step)
-            self.done(step)
+        for step, kept in kept_by_periods(self.table, periods):
+            self.kept = kept
+            more_to_keep = any(other.keep and other != step and other in self.pending for other in periods)
+            self.done(step, may_be_empty=more_to_keep)
 
     def filter(self, step: Condition) -> None:
         with blaming(step):
             self.kept = self.kept & (holds(self.table, step) == step.keep)
+            if doubt := unknown_state(self.table, step):
+                if not self.kept.any():
+                    raise InputError(doubt)
+                self.warn(f"{step.describe()}: {doubt}")
         self.done(step)
 
     def blank(self, steps: list[Blank]) -> None:
@@ -121,9 +117,10 @@ class _Work:
         self.table = replace(table, frame=frame, inputs=table.inputs | {step.name: measured})
         undefined = int((np.isnan(values) & frame[formula.tags].notna().all(axis=1) & self.kept).sum())
         if undefined:
-            warning = f"'{step.name}' is blank in {counted(undefined, 'row')} "
-            warning += "where its formula has no answer, as when dividing by zero."
-            self.table = replace(self.table, warnings=(*table.warnings, warning))
+            self.warn(
+                f"'{step.name}' is blank in {counted(undefined, 'row')} "
+                "where its formula has no answer, as when dividing by zero."
+            )
         self.done(step)
 
     def rebase(self, step: TimeBase, lab: Table | None) -> None:
@@ -152,6 +149,9 @@ class _Work:
         for step in list(self.pending):
             self.done(step)
         return Prepared(self.table, self.counts)
+
+    def warn(self, warning: str) -> None:
+        self.table = replace(self.table, warnings=(*self.table.warnings, warning))
 
     def done(self, step: Step, detail: str = "", may_be_empty: bool = False) -> None:
         rows = int(self.kept.sum())

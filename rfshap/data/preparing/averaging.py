@@ -8,8 +8,8 @@ import pandas as pd
 from rfshap.data.preparing.clock import Clock, usual_step
 from rfshap.data.preparing.columns import numbers
 from rfshap.data.preparing.steps import TimeBase
-from rfshap.data.preparing.wording import counted
 from rfshap.data.table import Table
+from rfshap.data.wording import counted
 from rfshap.errors import InputError
 
 _MOST_READINGS = 2e9

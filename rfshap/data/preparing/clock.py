@@ -23,9 +23,7 @@ class Clock:
     @classmethod
     def of(cls, stamps: np.ndarray) -> "Clock":
         stamped = np.flatnonzero(~np.isnat(stamps))
-        stamps = stamps[stamped]
-        hours, second_pass = _repeated_hours(stamps)
-        elapsed = stamps + _HOUR * (np.searchsorted(hours + _HOUR, stamps, "right") + second_pass)
+        elapsed, hours = untangled(stamps[stamped])
         order = np.argsort(elapsed, kind="stable")
         return cls(stamped[order], _spread(elapsed[order]), hours)
 
@@ -36,6 +34,12 @@ class Clock:
     @cached_property
     def step(self) -> pd.Timedelta:
         return usual_step(self.elapsed)
+
+
+def untangled(stamps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The stamps, none of them missing, as if the clock had never been put back, and the hours that it repeated."""
+    hours, second_pass = _repeated_hours(stamps)
+    return stamps + _HOUR * (np.searchsorted(hours + _HOUR, stamps, "right") + second_pass), hours
 
 
 def usual_step(ordered: np.ndarray) -> pd.Timedelta:

@@ -61,12 +61,6 @@ class Recipe:
             raise InputError("A recipe holds a 'version', a list of 'steps' and nothing else. Correct the file.")
         return cls(tuple(from_record(record, number) for number, record in enumerate(content["steps"], 1)))
 
-    def save(self, path: str | Path) -> None:
-        try:
-            Path(path).write_text(self.to_json(), encoding="utf-8")
-        except OSError as error:
-            raise InputError(f"The recipe cannot be saved as '{path}': {error.strerror}. Check the path.") from None
-
     @classmethod
     def load(cls, path: str | Path) -> "Recipe":
         try:

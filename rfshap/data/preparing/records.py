@@ -4,7 +4,7 @@ import json
 import re
 from contextlib import suppress
 from dataclasses import MISSING, fields
-from datetime import datetime
+from datetime import date, datetime, time
 from types import NoneType
 from typing import Any, Literal, get_args, get_origin
 
@@ -68,5 +68,13 @@ def _typed(key: str, value: Any, annotation: Any) -> Any:
             float(value)
             return value
         if datetime in allowed and isinstance(value, str):
-            return datetime.fromisoformat(value)
+            return _end(value) if key == "end" else datetime.fromisoformat(value)
     raise InputError(f"Its '{key}' is {json.dumps(value)}. Give {' or '.join(_WANTED[kind] for kind in allowed)}.")
+
+
+def _end(text: str) -> datetime:
+    """A date alone, as the end of a period, means that whole day."""
+    try:
+        return datetime.combine(date.fromisoformat(text), time.max)
+    except ValueError:
+        return datetime.fromisoformat(text)

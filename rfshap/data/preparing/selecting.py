@@ -1,17 +1,19 @@
 """Which rows a filter keeps, and in which rows a step blanks readings."""
 
 import operator
+from collections.abc import Iterator
 from datetime import datetime
 
 import numpy as np
 import pandas as pd
 
+from rfshap.data.preparing.checking import blaming
 from rfshap.data.preparing.clock import Clock
 from rfshap.data.preparing.columns import comparable, covering, numbers, stretches, times
 from rfshap.data.preparing.steps import Blank, BlankFrozen, BlankPeriod, BlankZeros, Condition, Period
-from rfshap.data.preparing.wording import duration
 from rfshap.data.table import Table
-from rfshap.errors import InputError
+from rfshap.data.wording import duration
+from rfshap.errors import InputError, listing
 
 _COMPARE = {
     "<": operator.lt,
@@ -34,6 +36,16 @@ def within(table: Table, period: Period | BlankPeriod) -> np.ndarray:
     return inside
 
 
+def kept_by_periods(table: Table, periods: list[Period]) -> Iterator[tuple[Period, np.ndarray]]:
+    """Each period, with the rows that stay after it. Kept periods add up, and then excluded ones are taken out."""
+    kept = np.full(len(table.frame), not any(period.keep for period in periods))
+    for period in sorted(periods, key=lambda period: not period.keep):
+        with blaming(period):
+            inside = within(table, period)
+        kept = kept | inside if period.keep else kept & ~inside
+        yield period, kept
+
+
 def holds(table: Table, condition: Condition) -> np.ndarray:
     column, value, compare = table.frame[condition.tag], condition.value, _COMPARE[condition.op]
     present = column.notna().to_numpy()
@@ -49,7 +61,20 @@ def holds(table: Table, condition: Condition) -> np.ndarray:
         raise InputError(f"'{condition.tag}' holds times. Keep or exclude a period instead.")
     if condition.op not in ("==", "!="):
         raise InputError(f"'{condition.tag}' holds names, which have no order. Compare it with == or !=.")
-    return present & compare(column, value if isinstance(value, str) else f"{value:.15g}").to_numpy(bool)
+    return present & compare(column, _state(condition)).to_numpy(bool)
+
+
+def unknown_state(table: Table, condition: Condition) -> str:
+    """What to say of a condition on a state that its tag never has, or "" if there is nothing to say."""
+    column, state = table.frame[condition.tag], _state(condition)
+    if table.kind(condition.tag) not in ("category", "text") or (column == state).any():
+        return ""
+    states = listing(sorted(column.dropna().unique()), most=12)
+    return f"'{condition.tag}' is never '{state}'. It holds {states}. Check the spelling and the capitals."
+
+
+def _state(condition: Condition) -> str:
+    return condition.value if isinstance(condition.value, str) else f"{condition.value:.15g}"
 
 
 def blanked(table: Table, step: Blank) -> np.ndarray:

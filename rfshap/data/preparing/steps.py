@@ -6,8 +6,8 @@ from datetime import datetime
 from typing import Literal
 
 from rfshap.data.preparing.formulas import parse_formula
-from rfshap.data.preparing.wording import counted, duration, moment, time_of_day
 from rfshap.data.table import Role
+from rfshap.data.wording import counted, duration, moment, time_of_day
 from rfshap.errors import InputError, listing
 
 Point = datetime | int
@@ -160,28 +160,12 @@ class Average:
 
 
 @dataclass(frozen=True)
-class PerAssay:
-    """Make one row per new value of `tag`, with the other tags averaged over the window that ends there."""
-
+class _OfTag:
     tag: str
-    window: str
-    min_coverage: float = 0.5
-    weight: str | None = None
-
-    def __post_init__(self) -> None:
-        _check_averaging(self.window, self.min_coverage)
-
-    def describe(self) -> str:
-        return (
-            f"Make one row per assay of '{self.tag}', with the other tags averaged over the {self.window} before it"
-            f"{_averaging_text(self)}"
-        )
 
 
 @dataclass(frozen=True)
-class JoinLab:
-    """Make one row per row of the lab table, with the plant's tags averaged over the window that ends there."""
-
+class _OverWindow:
     window: str
     min_coverage: float = 0.5
     weight: str | None = None
@@ -189,11 +173,24 @@ class JoinLab:
     def __post_init__(self) -> None:
         _check_averaging(self.window, self.min_coverage)
 
+    def _averaged(self) -> str:
+        return f"averaged over the {self.window} before it{_averaging_text(self)}"
+
+
+@dataclass(frozen=True)
+class PerAssay(_OverWindow, _OfTag):  # The last base's fields come first.
+    """Make one row per new value of `tag`, with the other tags averaged over the window that ends there."""
+
     def describe(self) -> str:
-        return (
-            f"Make one row per lab result, with the plant's tags averaged over the {self.window} before it"
-            f"{_averaging_text(self)}"
-        )
+        return f"Make one row per assay of '{self.tag}', with the other tags {self._averaged()}"
+
+
+@dataclass(frozen=True)
+class JoinLab(_OverWindow):
+    """Make one row per row of the lab table, with the plant's tags averaged over the window that ends there."""
+
+    def describe(self) -> str:
+        return f"Make one row per lab result, with the plant's tags {self._averaged()}"
 
 
 @dataclass(frozen=True)
@@ -279,6 +276,6 @@ def _period_text(start: Point | None, end: Point | None) -> str:
     return " ".join(f"{word} {moment(point)}" for word, point in sides if point is not None)
 
 
-def _averaging_text(step: TimeBase) -> str:
+def _averaging_text(step: Average | _OverWindow) -> str:
     weight = f", weighted by '{step.weight}'" if step.weight else ""
     return weight + (f", where at least {step.min_coverage:.0%} is covered" if step.min_coverage else "")

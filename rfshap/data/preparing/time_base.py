@@ -9,8 +9,8 @@ from rfshap.data.preparing.averaging import Windows, average
 from rfshap.data.preparing.clock import Clock
 from rfshap.data.preparing.columns import comparable, times
 from rfshap.data.preparing.steps import Average, JoinLab, PerAssay
-from rfshap.data.preparing.wording import counted, duration, spoken, time_of_day
 from rfshap.data.table import Table
+from rfshap.data.wording import counted, duration, spoken, time_of_day
 from rfshap.errors import InputError, listing
 
 _A_MONDAY = pd.Timestamp("2001-01-01")
@@ -69,7 +69,7 @@ def to_lab_results(table: Table, kept: np.ndarray, step: JoinLab, lab: Table) ->
         warnings=(*table.warnings, *(f"Lab file: {warning}" for warning in lab.warnings)),
     )
     frame = pd.concat([frame[table.frame.columns], results], axis=1)
-    return _rebased(joined, frame, notes + _unstamped(np.append(stamps[kept], lab_stamps)))
+    return _rebased(joined, frame, [*lab.notes, *notes, *_unstamped(np.append(stamps[kept], lab_stamps))])
 
 
 def arrivals(values: np.ndarray) -> np.ndarray:

@@ -4,20 +4,8 @@ bytes (source) -> grid of text (delimited, workbook) -> named columns (header, b
     -> typed columns (times, numbers, columns) -> one row per time (historian, align) -> Table (assemble)
 """
 
-from rfshap.data.reading.limits import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_LONG_ROWS, MAX_ROWS, MAX_SHEET_CELLS
+from rfshap.data.reading.limits import MAX_BYTES
 from rfshap.data.reading.options import Reading, ReadOptions
 from rfshap.data.reading.reader import from_frame, read_file, read_table
 
-__all__ = [
-    "MAX_BYTES",
-    "MAX_CELLS",
-    "MAX_COLUMNS",
-    "MAX_LONG_ROWS",
-    "MAX_ROWS",
-    "MAX_SHEET_CELLS",
-    "ReadOptions",
-    "Reading",
-    "from_frame",
-    "read_file",
-    "read_table",
-]
+__all__ = ["MAX_BYTES", "ReadOptions", "Reading", "from_frame", "read_file", "read_table"]

@@ -11,12 +11,13 @@ from rfshap.data.reading.align import align
 from rfshap.data.reading.columns import type_columns
 from rfshap.data.reading.grid import Column
 from rfshap.data.reading.historian import Trace, find_traces
-from rfshap.data.reading.log import Log, plural
+from rfshap.data.reading.log import Log
 from rfshap.data.reading.options import Reading, ReadOptions
 from rfshap.data.reading.quality import apply_qualities
 from rfshap.data.reading.sentinels import Declared, find_sentinels
 from rfshap.data.reading.times import convert_times
 from rfshap.data.table import Table
+from rfshap.data.wording import counted
 from rfshap.errors import InputError, listing
 
 
@@ -40,7 +41,9 @@ def assemble(columns: list[Column], used: ReadOptions, log: Log) -> Reading:
     time_name = _time_column(frame, log)
     sentinels = find_sentinels(frame, log)
     units = {name: column.unit for name, column in zip(names, typed, strict=True) if column.unit}
-    table = Table(frame, time_name, units, notes=tuple(dict.fromkeys(log.notes)), warnings=log.all_warnings())
+    offset = next((column.utc_offset for column in columns if column.name == time_name), None)
+    notes = tuple(dict.fromkeys(log.notes))
+    table = Table(frame, time_name, units, notes=notes, warnings=log.all_warnings(), utc_offset=offset)
     order = timed.order
     used = replace(used, date_order=order.name if order else None)
     return Reading(table, used, sentinels=sentinels, date_order_ambiguous=bool(order and order.rival))
@@ -87,7 +90,7 @@ def _time_column(frame: pd.DataFrame, log: Log) -> str | None:
     times = frame[name].dropna()
     log.notes.append(f"Time is in '{name}', from {times.min():%Y-%m-%d %H:%M:%S} to {times.max():%Y-%m-%d %H:%M:%S}.")
     if len(times) < len(frame):
-        log.warnings.append(f"There is no time in {plural(len(frame) - len(times), 'row')}.")
+        log.warnings.append(f"There is no time in {counted(len(frame) - len(times), 'row')}.")
     if repeats := int((np.diff(np.sort(times.to_numpy())) == np.timedelta64(0)).sum()):
-        log.notes.append(f"The time of an earlier row comes again in {plural(repeats, 'row')}. All rows were kept.")
+        log.notes.append(f"The time of an earlier row comes again in {counted(repeats, 'row')}. All rows were kept.")
     return name

@@ -6,8 +6,9 @@ import pyarrow.compute as pc
 
 from rfshap.data.reading.grid import Column, Grid, mask, matches, pick, sample, tidy
 from rfshap.data.reading.header import Header
-from rfshap.data.reading.log import Log, plural, shorten
+from rfshap.data.reading.log import Log, shorten
 from rfshap.data.reading.words import SUMMARY, look
+from rfshap.data.wording import counted
 from rfshap.errors import InputError
 
 FOOTER_ROWS = 12
@@ -43,7 +44,7 @@ def _leave_out(rows: np.ndarray, reason: str, grid: Grid, header: Header, log: L
     if rows.any():
         first = header.start + int(rows.argmax())
         text = shorten(" ".join(grid.rows(first, first + 1)[0]))
-        log.warnings.append(f"Left out {plural(int(rows.sum()), 'row')} {reason}, first row {first + 1:,}: '{text}'.")
+        log.warnings.append(f"Left out {counted(int(rows.sum()), 'row')} {reason}, first row {first + 1:,}: '{text}'.")
 
 
 def _repeated_headers(grid: Grid, header: Header, cells: list[pa.ChunkedArray]) -> np.ndarray:
@@ -102,7 +103,7 @@ def _misshapen(
     short = keep & (own < max((place + 1 for place, name in enumerate(header.names) if name), default=width))
     if short.any():
         log.warnings.append(
-            f"Cells are lacking in {plural(int(short.sum()), 'row')}, first row {header.start + short.argmax() + 1:,}. "
+            f"Cells are lacking in {counted(short.sum(), 'row')}, first row {header.start + short.argmax() + 1:,}. "
             "The last columns are missing there; check that the file is complete."
         )
     return long

@@ -36,8 +36,7 @@ def frame_columns(frame: pd.DataFrame, decimal: str | None, log: Log) -> tuple[l
     named = [*_index_columns(frame), *((_name(name), values) for name, values in frame.items())]
     texts = [texts_among(values.iloc[:: len(values) // 1000 + 1].tolist()) for _, values in named]
     decimal = decimal or guess_decimal(texts, None, log)
-    columns = [Column(name, _cells(values, decimal, log), position) for position, (name, values) in enumerate(named)]
-    return columns, decimal
+    return [_column(name, values, position, decimal, log) for position, (name, values) in enumerate(named)], decimal
 
 
 def _index_columns(frame: pd.DataFrame) -> list[tuple[str, pd.Series]]:
@@ -55,11 +54,16 @@ def _name(name: object) -> str:
     return " ".join(str(part).strip() for part in parts if part is not None).strip()
 
 
-def _cells(values: pd.Series, decimal: str, log: Log) -> pa.ChunkedArray:
+def _column(name: str, values: pd.Series, position: int, decimal: str, log: Log) -> Column:
     if isinstance(values.dtype, pd.PeriodDtype):
         values = values.dt.to_timestamp()
     if values.dtype.kind == "M":
-        return pa.chunked_array([pa.array(_naive(values, log))])
+        times, offset = _naive(values, log)
+        return Column(name, pa.chunked_array([pa.array(times)]), position, utc_offset=offset)
+    return Column(name, _cells(values, decimal), position)
+
+
+def _cells(values: pd.Series, decimal: str) -> pa.ChunkedArray:
     if values.dtype.kind == "m":
         values = values.dt.total_seconds()
     if isinstance(values.dtype, pd.CategoricalDtype) or types.is_bool_dtype(values):
@@ -74,12 +78,15 @@ def _cells(values: pd.Series, decimal: str, log: Log) -> pa.ChunkedArray:
     return tidy(as_text(values.astype(object).where(values.notna(), None).tolist(), decimal))
 
 
-def _naive(values: pd.Series, log: Log) -> np.ndarray:
-    stamps = pd.DatetimeIndex(values)
-    if stamps.tz is not None:
-        local, utc = stamps.tz_localize(None), stamps.tz_convert(None)
-        changes = (local - utc).nunique() > 1
-        note = f"The clock changes in {stamps.tz}, so times are in UTC." if changes else f"Times are in {stamps.tz}."
-        log.notes.append(note)
-        stamps = utc if changes else local
-    return stamps.as_unit("us").to_numpy()
+def _naive(values: pd.Series, log: Log) -> tuple[np.ndarray, int | None]:
+    """The times without their zone, and the minutes by which they are ahead of UTC."""
+    stamps = pd.DatetimeIndex(values).as_unit("us")
+    if stamps.tz is None:
+        return stamps.to_numpy(), None
+    local, utc = stamps.tz_localize(None), stamps.tz_convert(None)
+    offsets = (local - utc).dropna().unique()
+    if len(offsets) > 1:
+        log.notes.append(f"The clock changes in {stamps.tz}, so times are in UTC.")
+        return utc.to_numpy(), 0
+    log.notes.append(f"Times are in {stamps.tz}.")
+    return local.to_numpy(), offsets[0] // pd.Timedelta(minutes=1) if len(offsets) else None

@@ -37,6 +37,8 @@ class Column:
     unit: str = ""
     above: str = ""
     """The cell above the name."""
+    utc_offset: int | None = None
+    """For times, as in `Table`."""
 
     @property
     def label(self) -> str:
@@ -53,8 +55,9 @@ class Column:
     def as_text(self) -> pa.ChunkedArray:
         return self.cells.cast(pa.string())
 
-    def with_times(self, times: np.ndarray) -> "Column":
-        return replace(self, cells=pa.chunked_array([pa.array(times.astype("datetime64[us]"))]), unit="")
+    def with_times(self, times: np.ndarray, utc_offset: int | None = None) -> "Column":
+        cells = pa.chunked_array([pa.array(times.astype("datetime64[us]"))])
+        return replace(self, cells=cells, unit="", utc_offset=utc_offset)
 
 
 def raw(cells: pa.Array) -> tuple[np.ndarray, np.ndarray]:

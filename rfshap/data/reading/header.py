@@ -7,8 +7,9 @@ from itertools import pairwise
 import numpy as np
 
 from rfshap.data.reading.grid import HEAD_ROWS, Grid
-from rfshap.data.reading.log import Log, plural
+from rfshap.data.reading.log import Log
 from rfshap.data.reading.words import DATE_NAME, FAULT, UNIT, look, says
+from rfshap.data.wording import counted
 from rfshap.errors import InputError
 
 PREAMBLE_ROWS = 1000
@@ -86,7 +87,7 @@ def _holds_values(looks: Counter[str]) -> bool:
 
 def find_header(grid: Grid, given: int | None, log: Log) -> Header:
     if given and given > len(grid):
-        raise InputError(f"The header cannot be row {given:,}: there are only {plural(len(grid), 'row')}.")
+        raise InputError(f"The header cannot be row {given:,}: there are only {counted(len(grid), 'row')}.")
     top = max(0, (given or 0) - 2)
     preamble = 0 if grid.widths is None else int((grid.widths[:PREAMBLE_ROWS] < np.median(grid.widths)).sum())
     head = Head(grid.rows(top, top + min(HEAD_ROWS, HEAD_CELLS // max(1, len(grid.columns))) + 2 * preamble))
@@ -123,7 +124,7 @@ def find_header(grid: Grid, given: int | None, log: Log) -> Header:
 
 
 def _skipped(rows: int, where: str) -> str:
-    return f" Skipped {plural(rows, 'row')} {where}." if rows else ""
+    return f" Skipped {counted(rows, 'row')} {where}." if rows else ""
 
 
 def _names_row(head: Head) -> int | None:

@@ -9,9 +9,10 @@ import pyarrow.compute as pc
 
 from rfshap.data.reading import limits
 from rfshap.data.reading.grid import Column, distinct, mask, matches, sample
-from rfshap.data.reading.log import Log, plural
+from rfshap.data.reading.log import Log
 from rfshap.data.reading.quality import bad_quality, quality_column, without_bad
 from rfshap.data.reading.words import look, says
+from rfshap.data.wording import counted
 from rfshap.errors import listing
 
 TAG_NAMES = (
@@ -55,7 +56,7 @@ def _paired(columns: list[Column], log: Log) -> list[Trace] | None:
     names = [_pair_name(group[0], group[1]) for group in groups]
     if not all(names) or (len(groups) == 1 and (groups[0][1].name or says(groups[0][0].name, TIME_WORDS))):
         return None
-    log.notes.append(f"Each tag has its own time column, so {plural(len(groups), 'tag')} were put on one time axis.")
+    log.notes.append(f"Each tag has its own time column, so {counted(len(groups), 'tag')} were put on one time axis.")
     if unread:
         log.warnings.append(f"Left out {listing(column.label for column in unread)}, where there are no readings.")
     traces = []
@@ -105,7 +106,7 @@ def _long(columns: list[Column], log: Log) -> list[Trace] | None:
     unused = [column.label for column in columns if column not in (time, tag, value, quality, unit, *typed)]
     log.notes.append(
         f"This is a long table: the readings in '{value.label}' became a column for each of "
-        f"{plural(len(traces), 'tag')} in '{tag.label}'." + (f" Not used: {listing(unused)}." if unused else "")
+        f"{counted(len(traces), 'tag')} in '{tag.label}'." + (f" Not used: {listing(unused)}." if unused else "")
     )
     return traces
 
@@ -141,7 +142,7 @@ def _split_by_tag(
     system = matches(names, SYSTEM_ROW)
     if skipped := int(np.append(system, True)[codes].sum()):
         examples = f", such as '{names[system.argmax()]}'" if system.any() else ""
-        log.warnings.append(f"Left out {plural(skipped, 'row')} of no tag{examples}.")
+        log.warnings.append(f"Left out {counted(skipped, 'row')} of no tag{examples}.")
     order = np.argsort(codes, kind="stable")
     bounds = np.searchsorted(codes[order], np.arange(len(names) + 1))
     times, cells = np.array(time.cells)[order], value.cells.take(order)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import Enum
 
+from rfshap.data.wording import counted
 from rfshap.errors import listing
 
 
@@ -40,20 +41,16 @@ class Log:
             self._examples[finding].update(other._examples[finding])
 
     def all_warnings(self) -> tuple[str, ...]:
-        counted = [self._sentence(finding) for finding in Finding if finding in self._cells]
-        return tuple(dict.fromkeys([*self.warnings, *counted]))
+        sentences = [self._sentence(finding) for finding in Finding if finding in self._cells]
+        return tuple(dict.fromkeys([*self.warnings, *sentences]))
 
     def _sentence(self, finding: Finding) -> str:
         cells = self._cells[finding]
         return finding.value.format(
             examples=listing(list(self._examples[finding])[:3]),
-            cells=plural(cells.total(), "cell"),
+            cells=counted(cells.total(), "cell"),
             columns=listing((name for name, _ in cells.most_common()), most=4),
         )
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def shorten(text: str, most: int = 40) -> str:

@@ -56,5 +56,5 @@ def _from_serials(column: Column, decimal: str, log: Log) -> Column:
         if low < known.min() and known.max() < high and not doubtful:
             log.notes.append(f"'{column.label}' was read as {kind}.")
             step = SECOND if unit == DAY else 1_000
-            return column.with_times(np.round((values + origin) * (unit / step)) * step)
+            return column.with_times(np.round((values + origin) * (unit / step)) * step, None if unit == DAY else 0)
     return column

@@ -9,8 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rfshap.data.reading.grid import mask
-from rfshap.data.reading.log import Finding, Log, plural
+from rfshap.data.reading.log import Finding, Log
 from rfshap.data.reading.numbers import parse_numbers
+from rfshap.data.wording import counted
 from rfshap.errors import listing
 
 NINES = [sign * (10**digits - less) for sign in (-1, 1) for digits in range(3, 10) for less in (1, 0.1, 0.01)]
@@ -67,7 +68,7 @@ def find_sentinels(frame: pd.DataFrame, log: Log) -> dict[float, list[str]]:
         counts = {name: int(_equal(values, value).sum()) for name, values in columns.items()}
         found[value] = [name for name, count in counts.items() if count]
         log.warnings.append(
-            f"{value:.12g} looks like a code for a missing reading: {plural(sum(counts.values()), 'cell')} in "
+            f"{value:.12g} looks like a code for a missing reading: {counted(sum(counts.values()), 'cell')} in "
             f"{listing(found[value], most=4)}. It is still in the data; to drop it, name it as a missing value."
         )
     return found

@@ -13,6 +13,7 @@ from rfshap.data.reading.options import DATE_ORDERS
 from rfshap.data.reading.order import Order, guess_order
 from rfshap.data.reading.stamps import DAY, MINUTE, Stamps, parse_clocks, parse_stamps
 from rfshap.data.reading.words import DATE_NAME, STATUS, says
+from rfshap.data.wording import zone
 from rfshap.errors import InputError
 
 CLOCK_ALONE = r"\d\d?(?::\d\d?|\.\d\d\.\d\d|h\d\d| ?[ap]\.?m).*"
@@ -57,12 +58,13 @@ def _convert(dated: list[Column], given: str | None, log: Log) -> tuple[Order, d
         order = Order("ymd" if (stamps.fields[0] > 31).all() else given)
     times = stamps.times(order.name)
     _report_order(stamps, texts, times, order, log)
-    times = np.append(_without_offsets(times, stamps.offset, log), np.datetime64("NaT"))
+    times, offset = _without_offsets(times, stamps.offset, log)
+    times, zoned = np.append(times, np.datetime64("NaT")), np.append(~np.isnan(stamps.offset), False)
     converted = {}
     for column, own in zip(dated, np.split(codes, len(dated)), strict=True):
         lost = own[(own >= 0) & np.isnat(times[own])]
         log.count(Finding.BAD_TIME, column.label, len(lost), texts.take(lost[:3]).to_pylist())
-        converted[column.position] = column.with_times(times[own])
+        converted[column.position] = column.with_times(times[own], offset if zoned[own].any() else None)
     return order, converted
 
 
@@ -95,15 +97,18 @@ def _report_order(stamps: Stamps, texts: pa.Array, times: np.ndarray, order: Ord
         )
 
 
-def _without_offsets(times: np.ndarray, offsets: np.ndarray, log: Log) -> np.ndarray:
+def _without_offsets(times: np.ndarray, offsets: np.ndarray, log: Log) -> tuple[np.ndarray, int | None]:
+    """The times on one clock, and the minutes by which that is ahead of UTC."""
     written = np.unique(offsets[~np.isnan(offsets) & ~np.isnat(times)])
+    if not len(written):
+        return times, None
     if len(written) == 1:
-        hours, minutes = divmod(int(abs(written[0])) // MINUTE, 60)
-        log.notes.append(f"Times are as written, at UTC{'-' if written[0] < 0 else '+'}{hours:02}:{minutes:02}.")
-    if len(written) < 2:
-        return times
+        offset = int(written[0]) // MINUTE
+        log.notes.append(f"Times are as written, at {zone(offset)}.")
+        return times, offset
     log.notes.append("The times have different offsets, as after a clock change, so they were converted to UTC.")
-    return np.where(np.isnan(offsets), np.datetime64("NaT"), times - np.nan_to_num(offsets).astype("timedelta64[us]"))
+    in_utc = times - np.nan_to_num(offsets).astype("timedelta64[us]")
+    return np.where(np.isnan(offsets), np.datetime64("NaT"), in_utc), 0
 
 
 def _with_clocks(columns: list[Column], log: Log) -> list[Column]:
@@ -115,7 +120,7 @@ def _with_clocks(columns: list[Column], log: Log) -> list[Column]:
         beside = [columns[place + step] for step in (1, -1, 2, 3) if 0 <= place + step < len(columns)]
         clock = next((other for other in beside if other.position in joined and _holds_clocks(other, date)), None)
         if clock is not None:
-            joined[date.position] = date.with_times(_at_clock(_every_date(date, log), clock, log))
+            joined[date.position] = date.with_times(*_at_clock(_every_date(date, log), clock, log))
             del joined[clock.position]
             log.notes.append(f"The clock times in '{clock.label}' were added to the dates in '{date.label}'.")
     return list(joined.values())
@@ -145,7 +150,7 @@ def _every_date(date: Column, log: Log) -> np.ndarray:
     return np.array(pc.fill_null_forward(date.cells))
 
 
-def _at_clock(dates: np.ndarray, clock: Column, log: Log) -> np.ndarray:
+def _at_clock(dates: np.ndarray, clock: Column, log: Log) -> tuple[np.ndarray, int | None]:
     texts, codes = distinct(clock.as_text())
     since_midnight, offsets = (np.append(part, np.nan)[codes] for part in parse_clocks(texts))
     lost = codes[(codes >= 0) & np.isnan(since_midnight)]

@@ -7,7 +7,7 @@ from rfshap.data.preparing.findings.finding import Finding
 from rfshap.data.preparing.findings.trend import Trend, jump_in_digits
 from rfshap.data.preparing.steps import PerAssay
 from rfshap.data.preparing.time_base import arrivals
-from rfshap.data.preparing.wording import duration_text, percent
+from rfshap.data.wording import duration_text, percent
 
 _LEAST_ASSAYS = 8
 

@@ -5,7 +5,7 @@ import numpy as np
 from rfshap.data.preparing.findings.finding import Finding
 from rfshap.data.preparing.findings.trend import Trend
 from rfshap.data.preparing.steps import Condition
-from rfshap.data.preparing.wording import counted, percent
+from rfshap.data.wording import counted, percent
 
 _HANDFUL = 0.01
 

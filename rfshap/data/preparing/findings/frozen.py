@@ -10,7 +10,7 @@ from rfshap.data.preparing.findings.grouping import fewest
 from rfshap.data.preparing.findings.trend import Trend, jump_in_digits, overlap
 from rfshap.data.preparing.selecting import frozen_rows
 from rfshap.data.preparing.steps import BlankFrozen
-from rfshap.data.preparing.wording import duration_text
+from rfshap.data.wording import duration_text
 from rfshap.errors import listing
 
 _LEAST_SHARE = 0.01

@@ -8,8 +8,8 @@ import pandas as pd
 from rfshap.data.preparing.clock import Clock
 from rfshap.data.preparing.columns import numbers, stretches, times
 from rfshap.data.preparing.findings.finding import Span
-from rfshap.data.preparing.wording import counted, moment, percent, spoken
 from rfshap.data.table import Table
+from rfshap.data.wording import counted, moment, percent, spoken
 
 _MOST_SPANS = 50
 _SAMPLE = 5000

@@ -51,6 +51,11 @@ def moment(point: datetime | int) -> str:
     return f"row {point:,}"
 
 
+def zone(utc_offset: int) -> str:
+    hours, minutes = divmod(abs(utc_offset), 60)
+    return f"UTC{'-' if utc_offset < 0 else '+'}{hours:02}:{minutes:02}"
+
+
 def counted(amount: float, noun: str) -> str:
     return f"{amount:,.10g} {noun}{'' if amount == 1 else 's'}"
 
