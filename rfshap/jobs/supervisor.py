@@ -18,6 +18,7 @@ from rfshap.jobs.workspace import Workspace
 
 TICK_SECONDS = 0.5
 TICKS_PER_SWEEP = 10
+NICENESS = 15
 log = logging.getLogger(__name__)
 
 
@@ -56,8 +57,7 @@ class Supervisor:
                 start_new_session=True,
                 creationflags=flags,
             )
-        with suppress(psutil.Error):  # Pages come first when the cores are busy.
-            psutil.Process(self.children[name].pid).nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
+        _give_way(self.children[name].pid)
 
     def run(self, stop: threading.Event) -> None:
         ticks, last_fault = 0, ""
@@ -70,6 +70,15 @@ class Supervisor:
                 if repr(error) != last_fault:
                     log.exception("The queue could not move on, and will keep trying")
                 last_fault = repr(error)
+
+
+def _give_way(pid: int) -> None:
+    """Pages come first when the cores are busy."""
+    with suppress(psutil.Error):
+        psutil.Process(pid).nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", NICENESS))
+    # Linux may share the cores among sessions first, and niceness alone then counts only within the worker's own.
+    with suppress(OSError), Path(f"/proc/{pid}/autogroup").open("r+") as group:
+        group.write(str(NICENESS))
 
 
 @contextmanager
