@@ -10,7 +10,7 @@ from starlette.middleware import Middleware
 from rfshap.server.gate import Gate
 from rfshap.server.lifespan import serving
 from rfshap.ui.navigation import run_page
-from rfshap.ui.preloading import preload
+from rfshap.ui.preloading import preload_server
 
 
 def main() -> None:
@@ -23,7 +23,7 @@ def base_path() -> str:
 
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
-    preload()
+    preload_server()
     with serving(st.get_option("server.address"), st.get_option("server.port"), base_path()):
         yield
 

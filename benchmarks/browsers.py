@@ -27,7 +27,7 @@ def queue(workspace: Workspace, file: Path, target: str, tags: list[str], name: 
 
 
 def time_change(visitor: Visitor, name: str) -> float:
-    """Seconds from the click until the new page has run and all its charts are drawn."""
+    """Seconds from the click until the new page has run, its charts are drawn and the browser is idle."""
     link, heading = (
         visitor.page.get_by_test_id("stSidebarNav").get_by_role("link", name=name),
         visitor.main.locator("h1"),
@@ -37,6 +37,7 @@ def time_change(visitor: Visitor, name: str) -> float:
     changed = "before => ![undefined, before].includes(document.querySelector('[data-testid=stMain] h1')?.textContent)"
     visitor.page.wait_for_function(changed, arg=before, polling=30)
     visitor.page.wait_for_function(IDLE, polling=30)
+    visitor.page.evaluate("new Promise(done => requestIdleCallback(() => done()))")
     return time.perf_counter() - start
 
 

@@ -2,7 +2,7 @@ import streamlit as st
 
 from rfshap.analysis.curves import confusion_counts, usual_error
 from rfshap.analysis.wording import difference
-from rfshap.charts.diagnostics import predicted_against_observed, residuals_over_time
+from rfshap.charts.diagnostics import MOST_POINTS, predicted_against_observed, residuals_over_time
 from rfshap.charts.matrices import confusion
 from rfshap.ui import session
 from rfshap.ui.display import chart, heading, literal, section
@@ -34,3 +34,5 @@ with right:
     section("Errors over time")
     chart(residuals_over_time(result), "residuals")
     st.caption("A long stretch on one side points to something that these tags do not measure.")
+if len(result.details.observed) > MOST_POINTS:
+    left.caption(f"Dots are a random sample of {MOST_POINTS:,} rows.")

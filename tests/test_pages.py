@@ -50,7 +50,9 @@ class App:
 
     def traces(self):
         return [
-            trace["type"] for chart in self.test.get("plotly_chart") for trace in json.loads(chart.proto.spec)["data"]
+            trace["type"]
+            for chart in self.test.main.get("plotly_chart")
+            for trace in json.loads(chart.proto.spec)["data"]
         ]
 
 

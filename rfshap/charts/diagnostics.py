@@ -1,17 +1,20 @@
 """How well the model does, and with how few tags."""
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 
 from rfshap.analysis.result import Result
 from rfshap.analysis.wording import label, title
 from rfshap.charts.style import MODEL, NEUTRAL, OBSERVED, faded, figure, text
+from rfshap.inspection.exploring import thinned
 
-MOST_POINTS = 3000
+MOST_POINTS = 1200
+"""A browser needs a second for 5,000."""
 
 
-def _shown(result: Result) -> slice:
-    return slice(None, None, -(-len(result.details.observed) // MOST_POINTS))
+def _shown(result: Result) -> np.ndarray:
+    return thinned(pd.Series(result.details.observed), MOST_POINTS).index.to_numpy()
 
 
 def _dots(x: np.ndarray, y: np.ndarray) -> go.Scatter:

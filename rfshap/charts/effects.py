@@ -61,10 +61,11 @@ def effect_plot(
     supported = np.where(local | (effect.plausible >= PLAUSIBLE), mean, np.nan)
     drawn.add_scatter(x=x, y=supported, mode="lines", line={"color": colour, "width": 3}, hoverinfo="skip")
     rug = effect.axis.to_plant(observed_values(result, effect)[:200])
-    marks = {"symbol": "line-ns", "size": 8, "line": {"width": 1, "color": faded(OBSERVED, 0.6)}}
-    drawn.add_scatter(x=rug, y=np.zeros(len(rug)), yaxis="y2", mode="markers", marker=marks, hoverinfo="skip")
-    drawn.update_xaxes(range=x[[0, -1]] + np.ptp(x) * np.array([-0.03, 0.03]), zeroline=False)
-    return drawn.update_layout(yaxis2={"overlaying": "y", "range": [-0.03, 1], "visible": False, "fixedrange": True})
+    # One path draws many times faster than a marker for each reading.
+    ticks = "".join(f"M{value},0V0.04" for value in np.unique(rug[~np.isnan(rug)]))
+    line = {"width": 1, "color": faded(OBSERVED, 0.7)}
+    across = {"range": x[[0, -1]] + np.ptp(x) * np.array([-0.03, 0.03]), "zeroline": False}
+    return drawn.update_layout(xaxis=across, shapes=[{"type": "path", "path": ticks, "yref": "paper", "line": line}])
 
 
 def same_scale(figures: list[go.Figure], effects: list[Effect], output: int, local: bool) -> None:

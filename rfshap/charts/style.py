@@ -49,19 +49,17 @@ def wrapped(name: object, width: int = 36, lines: int = 2) -> str:
 
 def figure(height: int, *traces: Any, x: str = "", y: str = "", **layout: Any) -> go.Figure:
     """`x` and `y` are axis titles, as plain text."""
-    drawn = go.Figure(list(traces), layout={"template": "none"})
-    drawn.update_layout(
-        height=height,
-        margin={"l": 8, "r": 12, "t": 28, "b": 8},
-        showlegend=False,
-        legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "title": None},
-        xaxis={"title": {"text": wrapped(x, 48), "standoff": 8}, "automargin": True},
-        yaxis={"title": {"text": wrapped(y, max(height // 10, 20), 3), "standoff": 12}, "automargin": True},
-    )
-    drawn.update_xaxes(exponentformat="power", minexponent=6, tickfont_size=13).update_yaxes(
-        exponentformat="power", minexponent=6, tickfont_size=13
-    )
-    return drawn.update_layout(**layout)
+    axis = {"automargin": True, "exponentformat": "power", "minexponent": 6, "tickfont": {"size": 13}}
+    common = {
+        "template": "none",
+        "height": height,
+        "margin": {"l": 8, "r": 12, "t": 28, "b": 8},
+        "showlegend": False,
+        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
+        "xaxis": axis | {"title": {"text": wrapped(x, 48), "standoff": 8}},
+        "yaxis": axis | {"title": {"text": wrapped(y, max(height // 10, 20), 3), "standoff": 12}},
+    }
+    return go.Figure(list(traces), common).update_layout(**layout)
 
 
 def name_axis(names: Sequence[str], width: int = 36) -> dict[str, Any]:

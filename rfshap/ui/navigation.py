@@ -11,6 +11,7 @@ from rfshap.jobs.workspace import LOW_DISK_BYTES, explain_disk_fault
 from rfshap.ui import session
 from rfshap.ui.display import literal
 from rfshap.ui.loading import workspace
+from rfshap.ui.preloading import preload_browser
 
 PAGES = {
     "Analyse": [
@@ -41,6 +42,7 @@ STYLE = """<style>
 [data-testid="stMarkdownContainer"], [data-testid="stCaptionContainer"] { overflow-wrap: anywhere; }
 [data-testid="stCaptionContainer"] { opacity: 0.8; }
 [data-testid="stSidebarHeader"] { margin-bottom: 0; }
+.st-key-hidden { display: none; }
 </style>"""
 log = logging.getLogger(__name__)
 
@@ -63,6 +65,7 @@ def run_page(folder: Path) -> None:
                     "The workspace's disk is full, so jobs cannot go on. Free some space, for instance in the Library."
                 )
         _show_selection()
+        preload_browser()
         page.run()
     except InputError as error:
         st.error(literal(error))

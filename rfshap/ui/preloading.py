@@ -1,15 +1,26 @@
-"""Loading what pages need when the server starts, so that the first visitor does not wait for it."""
+"""Loading what pages need ahead of time, so that a visitor does not wait for it."""
 
+import gc
 import pkgutil
 from importlib import import_module
 
 import plotly.graph_objects as go
+import streamlit as st
 
 from rfshap import ui
 from rfshap.charts.style import figure
 
 
-def preload() -> None:
+def preload_server() -> None:
     for module in pkgutil.iter_modules(ui.__path__, "rfshap.ui."):
         import_module(module.name)
     figure(100, go.Bar(), go.Box(), go.Scatter(), go.Heatmap()).to_json()
+    # Streamlit collects garbage after every page. Walking the libraries' objects would stall all visitors each time.
+    gc.collect()
+    gc.freeze()
+
+
+def preload_browser() -> None:
+    """A hidden chart makes the browser fetch Plotly's 5 MB while the visitor reads the first page."""
+    with st.sidebar.container(key="hidden"):
+        st.plotly_chart(figure(10))

@@ -26,6 +26,7 @@ RESULT_PAGES = (
 JOB_MILLISECONDS = 240_000
 IDLE = """() => document.querySelector('[data-test-script-state=notRunning]')
     && !document.querySelector('[data-stale=true], [data-testid=stSkeleton]')
+    && !document.querySelector('[data-testid=stMain] [data-testid=stFullScreenFrame]:empty')
     && [...document.querySelectorAll('.stPlotlyChart')].every(chart => chart.querySelector('svg'))"""
 expect.set_options(timeout=40_000)
 
