@@ -206,3 +206,15 @@ def test_a_stray_cell_in_a_far_corner_is_refused_before_it_fills_the_memory(read
     book.save(buffer := io.BytesIO())
     with pytest.raises(InputError, match="Save the table as CSV"):
         read(buffer.getvalue())
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("end", ["", "\n"])
+@pytest.mark.parametrize(
+    ("names", "state"),
+    [("Hora;Presión;Tamaño;Bomba", "Sí"), ("Tid;Flöde;Nivå;Pump", "På"), ("Heure;Débit;Côté;État", "Arrêté")],
+)
+def test_a_short_accented_word_in_every_row_is_read(write, names, state, end, encoding):
+    rows = "".join(f"2024-03-25 {hour:02}:00;{hour},5;2,25;{state}\n" for hour in range(24))
+    frame = read_table(write(f"{names}\n{rows}{end}", encoding=encoding)).frame
+    assert (list(frame), set(frame.iloc[:, -1])) == (names.split(";"), {state})

@@ -178,3 +178,59 @@ def test_a_sample_without_results_keeps_its_row(read, cells):
 @pytest.mark.parametrize("text", ['"a", "b c"\n1.5, "2.5"\n', '# a "b c"\n1.5 2.5\n', "a\tb c\n1.5\t2.5\n"])
 def test_headers_as_scripts_write_them(read, text):
     assert read(text).frame.to_dict("list") == {"a": [1.5], "b c": [2.5]}
+
+
+@pytest.mark.parametrize(("before", "after"), [(1, 1), (1, 4), (4, 1)])
+@pytest.mark.parametrize(
+    ("names", "extra"),
+    [
+        ("Time,Level,Flow", ""),
+        ("TIME,LEVEL,FLOW", ""),
+        ("Stamp,Level,Flow", ""),
+        ("Time,pH,Air", ""),
+        ("Time,Flow,Level,pH", ",7"),
+    ],
+)
+def test_a_second_header_with_other_columns_is_refused(read, names, extra, before, after):
+    with pytest.raises(InputError, match=f"Row {6 * before + 2} is a second header"):
+        read(NAMES + DATA * before + names + "\n" + DATA.replace("\n", f"{extra}\n") * after)
+
+
+@pytest.mark.parametrize("names", ["TIME,FLOW,LEVEL\n", "Timestamp,Flow,Level\n"])
+def test_a_second_header_of_the_same_columns_is_left_out(read, cells, names):
+    table = read(NAMES + DATA * 2 + names + DATA)
+    assert (cells(table, "Flow"), "repeat the header" in table.warnings[0]) == (FLOW * 3, True)
+
+
+def test_a_state_that_is_also_a_name_is_no_header(read):
+    assert len(read("Feed,Cu\n" + "Feed,1.5\nTails,0.2\n" * 6 + "Feed,trace\nTails,0.3\n").frame) == 14
+
+
+def test_a_first_export_that_is_taken_for_a_preamble_is_quoted(read):
+    table = read(NAMES + DATA + "\nTime,pH,Air\n" + DATA * 4)
+    assert "6 rows with numbers above the data, first row 2" in table.warnings[0]
+
+
+@pytest.mark.parametrize("units", ["", ",%,%\n"])
+@pytest.mark.parametrize(
+    ("first", "iron"),
+    [
+        ("S1,trace,2.2", 2.2),
+        ("S1,n.m.,n.m.", None),
+        ("S1,lost,spilt", None),
+        ("Head,trace,2.2", 2.2),
+        ("Head,n.m.,n.m.", None),
+    ],
+)
+def test_a_first_sample_with_words_for_values_is_data(read, cells, units, first, iron):
+    table = read(f"Sample,Cu,Fe\n{units}{first}\nS2,1.5,2.5\nS3,2.5,3\nS4,3.5,4\nS5,4.5,5\n")
+    assert (cells(table, "Cu"), cells(table, "Fe")) == ([None, 1.5, 2.5, 3.5, 4.5], [iron, 2.5, 3, 4, 5])
+    assert table.units == ({"Cu": "%", "Fe": "%"} if units.strip() else {})
+
+
+def test_a_gap_below_the_names_does_not_make_the_first_sample_the_header(read, cells):
+    assert cells(read("Sample,Cu,Fe\n\nS1,trace,2.2\nS2,1.5,2\nS3,2.5,3\nS4,3.5,4\n"), "Fe") == [2.2, 2, 3, 4]
+
+
+def test_a_skipped_row_with_numbers_is_quoted(read):
+    assert "row 2: 'Span 100 50'" in read(NAMES + "Span,100,50\n" + DATA).warnings[0]

@@ -145,3 +145,21 @@ def test_ignition_keeps_whole_and_fractional_values_in_separate_columns(read, ce
     )
     table = read("tagid,intvalue,floatvalue,dataintegrity,t_stamp\n" + rows)
     assert (cells(table, "7"), cells(table, "8")) == ([0, 1], [0.5, 1.5])
+
+
+@pytest.mark.parametrize("alarm", ["High", "Low", "HiHi", "LL", "High High", "Low alarm", "Warning"])
+def test_a_reading_in_alarm_is_still_a_reading(read, cells, alarm):
+    rows = long_rows("{time},{tag},{value},{quality}", ("Normal", alarm))
+    table = read(f"Time,Tag,Value,Status\n{rows}{HOURS[0]},C,1.5,Bad\n")
+    assert (cells(table, "B"), table.kind("C")) == ([10.5, 11.5, 12.5], "empty")
+
+
+def test_low_quality_is_no_alarm(read, cells):
+    table = read("Time,Tag,Value,Quality\n" + long_rows("{time},{tag},{value},{quality}", ("Good", "Low")))
+    assert cells(table, "B") == [10.5, None, 12.5]
+
+
+@pytest.mark.parametrize("header", ["Date,Shift,Recovery", "Date,Line,Yield", "Date,Shift,Result"])
+def test_one_quantity_by_group_is_no_long_table(read, header):
+    table = read(f"{header}\n" + long_rows("{time},{tag},{value}"))
+    assert (list(table.frame), len(table.frame)) == (header.split(","), 6)

@@ -143,3 +143,14 @@ def test_a_hundred_faulty_tags_give_one_warning(read):
     )
     assert len(table.warnings) == 1
     assert "100 cells" in table.warnings[0] and len(table.warnings[0]) < 150
+
+
+def test_bare_numbers_among_percentages_are_pointed_out(read):
+    assert "'0.07' and '0.08' lack the sign" in read(table_of(["5%", "0.07", "6%", "0.08"])).warnings[0]
+    assert read(table_of(["5%", "0", "6.5%"])).warnings == ()
+
+
+def test_a_state_that_resembles_status_text_is_missing_only_among_numbers(read, cells):
+    states = ["Running", "Unit Down", "Calc Auto", "Bad Ore"]
+    assert cells(read(table_of([*states * 3, "Bad Input"])), "x") == [*states * 3, None]
+    assert cells(read(table_of(["1.5", *states[1:] * 3])), "x") == [1.5, *[None] * 9]

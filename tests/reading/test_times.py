@@ -132,3 +132,35 @@ def test_codes_are_not_taken_for_dates(read, column):
 def test_a_date_given_once_a_day_holds_for_the_rows_below(read, cells):
     table = read("Date;Time;x\n25/03/2024;06:00;1\n;14:00;2\n26/03/2024;06:00;3\n;14:00;4\n")
     assert cells(table, "Date")[1::2] == ["2024-03-25 14:00:00", "2024-03-26 14:00:00"]
+
+
+@pytest.mark.parametrize("name", ["Cycle time", "Mixing time", "Time to tap", "Time (min)", "Blow"])
+@pytest.mark.parametrize("a_day", [1, 4])
+def test_durations_stay_a_column_of_their_own(read, cells, name, a_day):
+    rows = "".join(f"2024-03-{13 + row // a_day};1:{10 + row * 7 % 11};{row}.5\n" for row in range(12))
+    table = read(f"Date;{name};Yield\n{rows}")
+    assert (list(table.frame), cells(table, "Date")[0]) == (["Date", name, "Yield"], "2024-03-13 00:00:00")
+
+
+@pytest.mark.parametrize("names", ["Date;Sample time", "Datum;Uhrzeit", "Date;Time (UTC)", "Pour date;Pour time"])
+def test_clock_times_are_known_by_name(read, cells, names):
+    table = read(f"{names};x\n2024-03-25;06:10;1\n2024-03-26;05:50;2\n")
+    assert cells(table, table.time) == ["2024-03-25 06:10:00", "2024-03-26 05:50:00"]
+
+
+def test_under_a_doubtful_name_clock_times_must_run_through_each_day(read, cells):
+    rows = [f"2024-03-{day};{hour}:00;1.5\n" for day in (25, 26, 27) for hour in (6, 14, 22)]
+    assert cells(read("Date;Lab time;x\n" + "".join(rows)), "Date")[1] == "2024-03-25 14:00:00"
+    assert "call it Time" in read("Date;Lab time;x\n" + "".join(rows[::3])).warnings[0]
+
+
+@pytest.mark.parametrize("fault", ["#N/A", "later", "0"])
+def test_a_faulty_cell_does_not_hide_day_numbers(read, cells, fault):
+    table = read(table_of(["45376.25", "45376.5", fault, "45376.75"], "Date"))
+    assert cells(table, "Date")[1:] == ["2024-03-25 12:00:00", None, "2024-03-25 18:00:00"]
+    assert f"'{fault}'" in table.warnings[-1]
+
+
+def test_a_blank_cell_does_not_hide_a_time_in_parts(read, cells):
+    table = read("Year;Month;Day;x\n2024;2;1;1.5\n2024;2;2;2.5\n2024;2;;3\n")
+    assert cells(table, "Time") == ["2024-02-01 00:00:00", "2024-02-02 00:00:00", None]

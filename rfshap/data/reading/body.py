@@ -2,11 +2,11 @@
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from rfshap.data.reading.grid import Column, Grid, mask, matches, pick, sample, tidy
 from rfshap.data.reading.header import Header
 from rfshap.data.reading.log import Log, shorten
+from rfshap.data.reading.repeats import repeated_headers
 from rfshap.data.reading.words import SUMMARY, look
 from rfshap.data.wording import counted
 from rfshap.errors import InputError
@@ -23,7 +23,7 @@ def body_columns(grid: Grid, header: Header, log: Log) -> list[Column]:
         raise InputError("There are no rows of data below the header. Export the data again, or choose the header row.")
     first = next(column for column in cells if column.null_count < len(column))
     left_out = {
-        "that repeat the header": _repeated_headers(grid, header, cells),
+        "that repeat the header": repeated_headers(grid, header, cells),
         "of totals or remarks": _remarks(first, filled),
     }
     for reason, rows in left_out.items():
@@ -45,18 +45,6 @@ def _leave_out(rows: np.ndarray, reason: str, grid: Grid, header: Header, log: L
         first = header.start + int(rows.argmax())
         text = shorten(" ".join(grid.rows(first, first + 1)[0]))
         log.warnings.append(f"Left out {counted(int(rows.sum()), 'row')} {reason}, first row {first + 1:,}: '{text}'.")
-
-
-def _repeated_headers(grid: Grid, header: Header, cells: list[pa.ChunkedArray]) -> np.ndarray:
-    """Files that were joined, and paged reports, have their top rows again further down."""
-    repeated = np.zeros(len(cells[0]), bool)
-    for row in grid.rows(max(0, header.start - 8), header.start):
-        same = np.full(len(repeated), any(look(cell) == "word" for cell in row))
-        for cell, column in zip(row, cells, strict=True):
-            if same.any():
-                same &= mask(pc.equal(column, cell) if cell else column.is_null())
-        repeated |= same
-    return repeated
 
 
 def _remarks(first: pa.ChunkedArray, filled: np.ndarray) -> np.ndarray:

@@ -13,9 +13,9 @@ import pyarrow.compute as pc
 from rfshap.data.reading.grid import Column, distinct, mask, matches, pick
 from rfshap.data.reading.log import Finding, Log
 from rfshap.data.reading.marks import OTHER, column_decimal
-from rfshap.data.reading.numbers import LIMIT, Numbers, parse_numbers
+from rfshap.data.reading.numbers import Numbers, parse_numbers
 from rfshap.data.reading.sentinels import Declared
-from rfshap.data.reading.words import FAULT, GOOD, STATUS
+from rfshap.data.reading.words import FAULT, GOOD, LIMIT, STATUS
 
 FEW_CODES = 12
 
@@ -85,6 +85,11 @@ def _report_unusual(cells: pa.ChunkedArray, numbers: Numbers, decimal: str, name
     }
     for finding, chosen in found.items():
         log.count(finding, name, chosen.sum(), texts.filter(chosen).unique()[:3].to_pylist())
+    if numbers.unit:
+        # Zero is the same in any unit.
+        bare = np.abs(numbers.values) > 0
+        bare[numbers.unusual[mask(pc.match_substring(texts, numbers.unit))]] = False
+        log.count(Finding.NO_UNIT, name, bare.sum(), pick(cells, np.flatnonzero(bare)[:3]).to_pylist())
 
 
 def _finite(values: np.ndarray, name: str, declared: Declared, log: Log) -> pd.Series:

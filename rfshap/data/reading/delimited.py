@@ -20,6 +20,8 @@ from rfshap.data.reading.options import ReadOptions
 from rfshap.errors import InputError
 
 ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "utf_16_le": "UTF-16", "cp1252": "Windows-1252"}
+MOST_MESS = 1.0
+"""Among digits, one short accented word in each row exceeds the default of 0.2. From 2 up, UTF-8 gets misread."""
 HEAD_BYTES = 1_000_000
 BLOCK_BYTES = 1 << 24
 END_OF_FILE = b"\x1a"
@@ -53,7 +55,7 @@ def read_text(data: bytes, options: ReadOptions, log: Log) -> tuple[Grid, ReadOp
 def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
     if encoding is not None:
         return _decoded(data, encoding), encoding
-    best = charset_normalizer.from_bytes(data, cp_isolation=list(ENCODINGS)).best()
+    best = charset_normalizer.from_bytes(data, threshold=MOST_MESS, cp_isolation=list(ENCODINGS)).best()
     if best is None:
         raise InputError(NOT_TEXT)
     return data if best.encoding == "utf_8" else _decoded(data, best.encoding), best.encoding

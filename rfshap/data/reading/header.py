@@ -1,5 +1,6 @@
 """Find the names, the units and the first row of data among the top rows of a grid."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
@@ -7,8 +8,8 @@ from itertools import pairwise
 import numpy as np
 
 from rfshap.data.reading.grid import HEAD_ROWS, Grid
-from rfshap.data.reading.log import Log
-from rfshap.data.reading.words import DATE_NAME, FAULT, UNIT, look, says
+from rfshap.data.reading.log import Log, shorten
+from rfshap.data.reading.words import DATE_NAME, FAULT, UNIT, UNIT_NAME, look, says
 from rfshap.data.wording import counted
 from rfshap.errors import InputError
 
@@ -59,6 +60,24 @@ class Head:
         """A sample that has a name but no values yet."""
         return not self.times and self.count(index, "empty") == len(self.values) and self.used[0] not in self.values
 
+    def is_sample(self, index: int) -> bool:
+        """Below the names, and with no time to tell by: a row of data that has words for some of its values."""
+        if self.times:
+            return False
+        words = [self.rows[index][place] for place in self.values if self.looks[index][place] == "word"]
+        has_values = any(
+            self.looks[index][place] in ("number", "status") and self.rows[index][place] != "-" for place in self.values
+        )
+        is_units = says(self.rows[index][0], UNIT_NAME) or any(says(word, UNIT) for word in words)
+        return self.is_numbered(index) or (has_values and not is_units)
+
+    def is_numbered(self, index: int) -> bool:
+        """Whether a row's label is one of a series with those below it, as S1 is with S2."""
+        if self.times or self.used[0] in self.values:
+            return False
+        own, *below = (re.sub(r"\d+", "0", row[self.used[0]]) for row in self.rows[index : index + 20])
+        return "0" in own and own in below
+
     def recurs(self, index: int, place: int) -> bool:
         return any(row[place] == self.rows[index][place] for row in self.rows[index + 1 : index + 20])
 
@@ -97,18 +116,21 @@ def find_header(grid: Grid, given: int | None, log: Log) -> Header:
     blank = [""] * len(grid.columns)
     if row is None:
         start = next((index for index in head.filled if head.is_wide(index) or head.is_data(index)), 0)
+        _report_numbers(head, [index for index in head.filled if index < start], top, log)
         log.notes.append("There is no header, so the columns are numbered." + _skipped(start, "above the data"))
         return Header(None, start, blank, blank, blank)
     below = [index for index in head.filled if index > row]
-    start = (
-        next((index for index in below if head.is_data(index) or head.is_bare(index)), row + 1)
-        if head.values
-        else row + 1
-    )
+    data = (index for index in below if head.is_data(index) or head.is_bare(index) or head.is_sample(index))
+    start = next(data, row + 1) if head.values else row + 1
     extra = [index for index in below if index < start]
     units = _units_row(head, extra)
     if units is None and row and _unit_share(head.rows[row - 1]) > 0.7:
         units = row - 1
+    # A preamble has numbers of its own, so above the names only what looks like the table's rows is of concern.
+    above = [
+        index for index in head.filled if index < row and not given and head.is_data(index) and head.is_wide(index)
+    ]
+    _report_numbers(head, [index for index in above + extra if index != units], top, log)
     log.notes.append(
         f"Names are from row {top + row + 1}{'' if units is None else f', units from row {top + units + 1}'}."
         + _skipped(top + sum(index < row and index != units for index in head.filled), "above the names")
@@ -123,6 +145,14 @@ def find_header(grid: Grid, given: int | None, log: Log) -> Header:
     )
 
 
+def _report_numbers(head: Head, skipped: list[int], top: int, log: Log) -> None:
+    if rows := [index for index in skipped if head.count(index, "number")]:
+        log.warnings.append(
+            f"Left out {counted(len(rows), 'row')} with numbers above the data, first row {top + rows[0] + 1:,}: "
+            f"'{shorten(' '.join(head.rows[rows[0]]))}'. If these are data, choose the header row or correct the file."
+        )
+
+
 def _skipped(rows: int, where: str) -> str:
     return f" Skipped {counted(rows, 'row')} {where}." if rows else ""
 
@@ -133,8 +163,9 @@ def _names_row(head: Head) -> int | None:
     start = _first_data_row(head)
     above = [index for index in head.filled if index < start]
     candidates = [index for index in above if head.is_wide(index) or sum(map(bool, head.rows[index])) > 1]
+    candidates = [index for index in candidates if index == candidates[0] or not head.is_numbered(index)]
     if candidates and (any(map(head.is_wide, candidates)) or not _has_numeric_names(head, start)):
-        return _best_names(head, candidates)
+        return _first_of_joined(head, candidates, _best_names(head, candidates))
     return start if _has_numeric_names(head, start) else None
 
 
@@ -186,13 +217,23 @@ def _best_names(head: Head, candidates: list[int]) -> int:
     return (timed or good)[0]
 
 
+def _first_of_joined(head: Head, candidates: list[int], best: int) -> int:
+    """An earlier row with some of the same names, and data of its own, heads the first of several joined files."""
+    names = set(head.rows[best]) - {""}
+    for index in candidates:
+        alike = head.is_all_names(index) and len(names & set(head.rows[index])) > 1
+        if alike and any(head.is_data(row) and head.is_wide(row) for row in range(index + 1, best)):
+            return index
+    return best
+
+
 def _repeats(row: list[str]) -> bool:
     return any(cell and cell == following for cell, following in pairwise(row))
 
 
 def _unit_share(row: list[str]) -> float:
     cells = [cell for cell in row if cell]
-    if cells and says(cells[0], r"(?:eng\w*\.? ?)?units?:?|uom|einheit"):
+    if cells and says(cells[0], UNIT_NAME):
         return 1.0
     # Single letters and names that hold a unit, as "% Iron" does, are as likely to be names.
     units = [cell for cell in cells if says(cell, UNIT) and (len(cell) <= 6 or cell[0] in "[(")]

@@ -11,7 +11,7 @@ from rfshap.data.reading import limits
 from rfshap.data.reading.grid import Column, distinct, mask, matches, sample
 from rfshap.data.reading.log import Log
 from rfshap.data.reading.quality import bad_quality, quality_column, without_bad
-from rfshap.data.reading.words import look, says
+from rfshap.data.reading.words import UNIT_NAME, look, says
 from rfshap.data.wording import counted
 from rfshap.errors import listing
 
@@ -21,7 +21,9 @@ TAG_NAMES = (
     r"(?:[ _]?(?:name|id))?",
 )
 VALUE_NAME = r"(?:.*[ _.]|var|v|float|int)?(?:value[sy]?|val|wert|valor|valeur)|reading|result|messwert"
-UNIT_NAME = r"(?:eng\w*[ _]?)?units?|uom|einheit"
+ANY_VALUE = rf"{VALUE_NAME}|ergebnis|r[eé]sult\w+|valore|waarde|värde|verdi|arvo|data|pv|avg|average|mean|amount|"
+ANY_TAG = rf"{TAG_NAMES[0]}|(?:tag|variable|parameter|signal|sensor|metric|channel|messstelle)(?:[ _]?(?:name|id))?"
+WORK_GROUP = r"shift|crew|team|operator|schicht|turno"
 BOOKKEEPING = (
     r".*(?:quality|status|valid|time|milli|index|flag|marker|resolution|value|limit).*"
     r"|(?:min|max)(?:imum| ?eu|raw)?|low|high|span|ww.*|q|(?:.*[ _]|tag)?id|ms|no\.?|"
@@ -95,7 +97,7 @@ def _long(columns: list[Column], log: Log) -> list[Trace] | None:
     rest = [column for column in columns if not column.is_time]
     quality = quality_column(rest)
     unit = next((column for column in rest if says(column.name, UNIT_NAME)), None)
-    found = _tag_and_value(time, [column for column in rest if column not in (quality, unit)])
+    found = _tag_and_value(time, [column for column in rest if column not in (quality, unit)], log)
     if found is None:
         return None
     tag, value = found
@@ -111,20 +113,28 @@ def _long(columns: list[Column], log: Log) -> list[Trace] | None:
     return traces
 
 
-def _tag_and_value(time: Column, columns: list[Column]) -> tuple[Column, Column] | None:
+def _tag_and_value(time: Column, columns: list[Column], log: Log) -> tuple[Column, Column] | None:
     tag = next((column for pattern in TAG_NAMES for column in columns if says(column.name, pattern)), None)
     values = [column for column in columns if says(column.name, VALUE_NAME)]
     if tag and values:
         value = min(values, key=lambda column: (not _is_numeric(column), not says(column.name, "value")))
         others = [column for column in columns if column not in (tag, value) and _is_numeric(column)]
         return (tag, value) if all(says(column.name, BOOKKEEPING) for column in others) else None
-    # Without telling names, the sign is that each time comes once for each tag.
+    # Without both names, the sign is that each time comes once for each tag.
     if len(columns) != 2 or _is_numeric(columns[0]) == _is_numeric(columns[1]):
         return None
     tag, value = sorted(columns, key=_is_numeric)
     stamps, tags = (distinct(column.as_text()[:100_000])[1] for column in (time, tag))
     pairs = len(np.unique(stamps.astype(np.int64) * (tags.max() + 2) + tags))
-    return (tag, value) if pairs >= 0.99 * len(stamps) and pairs >= 1.8 * (stamps.max() + 1) > 4 else None
+    if not (pairs >= 0.99 * len(stamps) and pairs >= 1.8 * (stamps.max() + 1) > 4):
+        return None
+    # Date, Shift, Recovery has that shape too, but there the numbers are one quantity with a name of its own.
+    if says(tag.name, ANY_TAG) or (says(value.name, ANY_VALUE) and not says(tag.name, WORK_GROUP)):
+        return tag, value
+    log.notes.append(
+        f"'{value.label}' was read as one quantity. If '{tag.label}' names tags, call the two columns Tag and Value."
+    )
+    return None
 
 
 def _is_numeric(column: Column) -> bool:

@@ -16,6 +16,10 @@ class Finding(Enum):
     INFINITE = "Infinite values were read as missing: {cells} in {columns}."
     LIMIT = "Results beyond a limit, such as {examples}, were read as the limit itself: {cells} in {columns}."
     MIXED_MARKS = "Decimal points and commas are mixed. Check values such as {examples}: {cells} in {columns}."
+    NO_UNIT = (
+        "Numbers such as {examples} lack the sign or unit that others in their column have, and were taken in that "
+        "unit. If they are fractions or in another unit, correct the file: {cells} in {columns}."
+    )
     SPELLING = "States that differ only in capitals, such as {examples}, were merged: {cells} in {columns}."
     BAD_TIME = "Text that is no valid time, such as {examples}, was read as missing: {cells} in {columns}."
     BAD_QUALITY = "Readings of bad quality ({examples}) were read as missing: {cells} in {columns}."

@@ -7,9 +7,9 @@ import pyarrow.compute as pc
 
 from rfshap.data.reading.grid import matches, sample
 from rfshap.data.reading.log import Log
+from rfshap.data.reading.words import AFTER, BEFORE, SPACERS, SUFFIX
 
 OTHER = {".": ",", ",": "."}
-BEFORE, AFTER = r"[-+−(<>=$€£ ]*", r"(?:e[-+]?\d+)?[-)% €]*"
 
 
 def grouped(mark: str, groups: str = "+") -> str:
@@ -19,8 +19,8 @@ def grouped(mark: str, groups: str = "+") -> str:
 
 def votes(cells: pa.Array, mark: str) -> int:
     """How many cells make sense only with `mark` as the decimal mark."""
-    number = rf"{BEFORE}(?:[\d '’\xa0\x{{202f}}]*|{grouped(OTHER[mark])}){re.escape(mark)}\d+{AFTER}"
-    return int((matches(cells, number) & ~matches(cells, rf"{BEFORE}{grouped(mark, '')}[-)% €]*")).sum())
+    number = rf"{BEFORE}(?:[\d{SPACERS}]*|{grouped(OTHER[mark])}){re.escape(mark)}\d+{AFTER}"
+    return int((matches(cells, number) & ~matches(cells, rf"{BEFORE}{grouped(mark, '')}{SUFFIX}")).sum())
 
 
 def guess_decimal(columns: list[pa.ChunkedArray], separator: str | None, log: Log) -> str:

@@ -9,9 +9,10 @@ import pyarrow.compute as pc
 
 from rfshap.data.reading.grid import distinct, from_raw, mask, matches, pick, raw
 from rfshap.data.reading.marks import OTHER, grouped
+from rfshap.data.reading.words import LIMIT, POWER
 
-PLAIN = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
-LIMIT = r"[<>≤≥]=?\s*"
+PLAIN = rf"[-+]?(?:\d+\.?\d*|\.\d+)(?:e{POWER})?"
+"""What Arrow can cast."""
 WITH_UNIT = r"^(?P<number>.*\d)(?P<unit> ?[%°€][CF]?| [a-zA-Zµ][\w/³²%]{0,7})$|^[-+]?(?P<currency>[$€£])"
 SPELLINGS = (
     ("<>≤≥'", rf"^(?:{LIMIT}|')", ""),

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from rfshap.data.reading.grid import Column
-from rfshap.data.reading.log import Log
+from rfshap.data.reading.grid import Column, matches, pick
+from rfshap.data.reading.log import Finding, Log
 from rfshap.data.reading.numbers import parse_numbers
 from rfshap.data.reading.stamps import DAY, SECOND
-from rfshap.data.reading.words import says
+from rfshap.data.reading.words import STATUS, says
 from rfshap.errors import listing
 
 SERIAL_NAME = r"(?:.*[ _])?(?:time_?stamp|date|date[ _]?time|epoch|datum|t_stamp)(?:[ _].*)?|(?:unix ?)?time|ts"
@@ -35,9 +35,11 @@ def _from_calendar(columns: list[Column], decimal: str, log: Log) -> list[Column
     if not parts.keys() >= set(CALENDAR[:3]):
         return None
     numbers = pd.DataFrame({name: _numbers(column, decimal) for name, column in parts.items()})
-    if not (numbers["year"].between(1800, 2200) & numbers.drop(columns="year").isin(range(61)).all(axis=1)).all():
+    whole = numbers.dropna()
+    valid = whole["year"].between(1800, 2200) & whole.drop(columns="year").isin(range(61)).all(axis=1)
+    if len(whole) < 0.6 * len(numbers) or not valid.all():
         return None
-    times = pd.to_datetime(numbers.astype(int), errors="coerce").to_numpy()
+    times = pd.to_datetime(whole.astype(int), errors="coerce").reindex(numbers.index).to_numpy()
     log.notes.append(f"The time was put together from {listing(column.name for column in parts.values())}.")
     time = replace(parts["year"].with_times(times), name="Time")
     return [time, *(column for column in columns if column not in parts.values())]
@@ -47,14 +49,18 @@ def _from_serials(column: Column, decimal: str, log: Log) -> Column:
     if not says(column.name, SERIAL_NAME):
         return column
     values = _numbers(column, decimal)
+    # A formula that points at an empty cell gives zero.
+    values[values == 0] = np.nan
     known = values[~np.isnan(values)]
-    if not len(known) or len(known) < len(values) - column.cells.null_count:
+    lost = pick(column.as_text(), np.flatnonzero(np.isnan(values))).drop_null()
+    if len(known) <= 2 * (~matches(lost, STATUS)).sum():
         return column
     for kind, (low, high, unit, origin) in SERIALS.items():
         # Whole numbers in Excel's range may as well be seconds since a start.
         doubtful = unit == DAY and not (known % 1).any() and not says(column.name, ".*dat.*")
         if low < known.min() and known.max() < high and not doubtful:
             log.notes.append(f"'{column.label}' was read as {kind}.")
+            log.count(Finding.BAD_TIME, column.label, len(lost), lost.unique()[:3].to_pylist())
             step = SECOND if unit == DAY else 1_000
             return column.with_times(np.round((values + origin) * (unit / step)) * step, None if unit == DAY else 0)
     return column

@@ -22,6 +22,11 @@ NAMES = (
 )
 """In order of preference."""
 WONDERWARE_GOOD = (0, 133)
+ALARM = (
+    r"(?:(?:very|pre|in|no|high|low|hi|lo|hh?|ll?|alarm|alm|alert|warn(?:ing)?|critical|limit|deviation|trip(?:ped)?"
+    r"|(?:un)?ack(?:ed|nowledged)?)[ _-]?){1,4}"
+)
+"""States that judge the process, not the reading."""
 
 
 def quality_column(columns: list[Column]) -> Column | None:
@@ -40,6 +45,8 @@ def bad_quality(quality: Column, log: Log) -> tuple[np.ndarray, np.ndarray]:
         good = matches(texts, f"{GOOD}|true|yes|192")
         if not good.any():
             good = ~matches(texts, f"{STATUS}|false|no|(?:uncertain|error|stale|suspect).*")
+        if not says(quality.name, ".*qual.*"):
+            good |= matches(texts, ALARM)
     return ~np.append(good, True)[codes], np.array([*texts.to_pylist(), ""], dtype=object)[codes]
 
 

@@ -12,13 +12,18 @@ from rfshap.data.reading.numeric_times import times_from_numbers
 from rfshap.data.reading.options import DATE_ORDERS
 from rfshap.data.reading.order import Order, guess_order
 from rfshap.data.reading.stamps import DAY, MINUTE, Stamps, parse_clocks, parse_stamps
-from rfshap.data.reading.words import DATE_NAME, STATUS, says
+from rfshap.data.reading.words import AFTER, BEFORE, DATE_NAME, STATUS, says
 from rfshap.data.wording import zone
 from rfshap.errors import InputError
 
 CLOCK_ALONE = r"\d\d?(?::\d\d?|\.\d\d\.\d\d|h\d\d| ?[ap]\.?m).*"
 HOUR_NAME = "hour|hr|stunde|hora|heure"
-DURATION_NAME = r".*(?:duration|down ?time|run ?time|elapsed|delay|residence).*"
+DURATION_NAME = r".*(?:duration|dauer|down ?time|run ?time|elapsed|delay|residence|cycle|[\[(](?:min|mm:ss)).*"
+CLOCK_NAME = (
+    r"(?:(?:sampl|start|end|stop|finish|local|clock|log|record|read|measure|collect|event|utc|gmt|uhr|date)\w*?[ _.]?)?"
+    r"(?:time|time[ _]?stamp|zeit|tijd)(?:[ _.]*(?:[\[(].*|of .*|sampled|taken|utc|gmt|local|hh.*|\d))?"
+    rf"|(?:hora|heure)\b.*|{HOUR_NAME}|ts|utc|clock|start|"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +47,7 @@ def _holds_dates(column: Column) -> bool:
     some = some.filter(~matches(some, STATUS))
     if not len(some):
         return False
-    numeric = matches(some, r"[-+]?(?:[\d,]*\.?\d*|[\d. ]*,\d+)(?:e[-+]?\d+)?|\D*")
+    numeric = matches(some, rf"{BEFORE}(?:[\d,]*\.?\d*|[\d. ]*,\d+){AFTER}|\D*")
     if numeric.mean() > 0.5 and not says(column.name, DATE_NAME):
         return False
     stamps = parse_stamps(some)
@@ -118,22 +123,36 @@ def _with_clocks(columns: list[Column], log: Log) -> list[Column]:
         if not date.is_time or (np.array(date.cells.drop_null()).astype(np.int64) % DAY).any():
             continue
         beside = [columns[place + step] for step in (1, -1, 2, 3) if 0 <= place + step < len(columns)]
-        clock = next((other for other in beside if other.position in joined and _holds_clocks(other, date)), None)
+        alike = [other for other in beside if other.position in joined and _looks_like_clocks(other)]
+        clock = next((other for other in alike if _holds_clocks(other, date)), None)
         if clock is not None:
             joined[date.position] = date.with_times(*_at_clock(_every_date(date, log), clock, log))
             del joined[clock.position]
             log.notes.append(f"The clock times in '{clock.label}' were added to the dates in '{date.label}'.")
+        elif alike:
+            log.warnings.append(
+                f"'{alike[0].label}' may hold durations, so it was not added to the dates in '{date.label}'. "
+                "If it holds clock times, call it Time."
+            )
     return list(joined.values())
 
 
 def _holds_clocks(column: Column, date: Column) -> bool:
-    """A duration looks like a clock time, so the name must tell, or each date must come several times."""
-    named = not column.name or says(column.name, f"{DATE_NAME}|{HOUR_NAME}|clock|start")
-    if (
-        column.is_time
-        or says(column.name, DURATION_NAME)
-        or not (named or 2 * len(date.cells.unique()) <= len(date.cells))
-    ):
+    """A duration looks like a clock time, so the name must tell, or the times must run through each day."""
+    as_the_date = column.name.lower().replace("time", "date") == date.name.lower()
+    return as_the_date or says(column.name, CLOCK_NAME) or _runs_through_days(column, date)
+
+
+def _runs_through_days(column: Column, date: Column) -> bool:
+    days = np.array(pc.fill_null_forward(date.cells[:20_000]))
+    clocks, _ = parse_clocks(column.as_text()[:20_000].combine_chunks())
+    steps = np.diff(clocks)[days[1:] == days[:-1]]
+    up, down = (steps > 0).sum(), (steps < 0).sum()
+    return bool(2 * len(steps) >= len(days) and max(up, down) > 0.8 * (up + down))
+
+
+def _looks_like_clocks(column: Column) -> bool:
+    if column.is_time or says(column.name, DURATION_NAME):
         return False
     if not len(some := sample(column.as_text())):
         return False

@@ -5,15 +5,17 @@ from typing import Literal
 
 FAULT = (
     r"#(?:n/?[adv]|[\w/¡¿]+[!?])|#+|-?nan|n/a|n\.a\.?|<na>|nat|\(?null\)?|\\n|\?+|\*{3,}|-{2,}|[-+]?inf(?:inity)?|-?1\.#\w+"
-    r"|\[-?\d+\].*|bad[ _]\w.*|i/o timeout|no (?:good )?(?:data|sample|result|value|reading).*|scan off|calc \w+"
+    r"|\[-?\d+\].*|bad(?:_\w.*| (?:input|output|data|value|pv|quality|reading|signal|status|total|narg).*)|i/o timeout"
+    r"|no (?:good )?(?:data|sample|result|value|reading).*|scan off|calc (?:fail\w*|error|crash|timeout|overflow|off)"
     r"|comm(?:s|unication)?[ _]?(?:fail|error|loss)\w*|pt created|intf shut|arc off-?line|(?:over|under) ?range"
-    r"|out of (?:serv|range)\w*|not connect\w*|tag not found|invalid data|unit down|inp outrange|resize to show.*"
+    r"|out of (?:serv|range)\w*|not connect\w*|tag not found|invalid data|inp outrange|resize to show.*"
 )
 """Never a real state."""
 
 STATUS = (
     FAULT + r"|bad|na|n\.?d\.?|none|nil|[-–—.*]|err(?:or)?|fail(?:ed|ure)?|fault|invalid|missing|shutdown|configure"
     r"|timeout|off-?line|overflow|uncertain|questionable|doubtful|unknown|pending|b\.?d\.?l\.?|<\s*(?:lod|loq|dl)"
+    r"|bad \w.*|calc \w+|unit down|n\.[ms]\.?|tbd"
 )
 """A missing reading among numbers, but possibly a real state among words."""
 
@@ -28,8 +30,17 @@ UNIT = (
     r"[\[(].*[\])]|.*[%°º²³µ].*|[\w$€.^ ]{1,6}/[\w./^]{1,8}|deg ?[cf]?|[cfkmgtlsvawh]|[kmch]?(?:pa|bar)[ag]?|psi[ag]?"
     r"|[kmcu](?:m|g|l|v|a|w|wh|j|n|s)|pp[mb]v?|rpm|hz|[kmt]?tph|gpm|lpm|cfm|n?m3|ntu|ph|min|sec|pct|lbs?|ft|in|cp|-"
 )
+UNIT_NAME = r"(?:eng\w*\.?[ _]?)?units?:?|uom|einheit"
 
-_NUMBER = r"[<>≤≥]?=? ?[-+−(]?[$€£]? ?(?:\d+(?:[.,'’ \xa0\u202f]\d+)*\.?|[.,]\d+)(?:[ed][-+]?\d+)?[-)]? ?[%€]?"
+# The parts of a written number, from left to right.
+LIMIT = r"[<>≤≥]=?\s*"
+BEFORE = rf"(?:{LIMIT}|= ?)?[-+−(]?[$€£]? ?[-+−]?"
+SPACERS = "'’ \xa0\u202f"
+POWER = r"[-+]?\d+"
+SUFFIX = r"[-)]? ?[%€]?"
+AFTER = rf"(?:[ed]{POWER})?{SUFFIX}"
+
+_NUMBER = rf"{BEFORE}(?:\d+(?:[.,{SPACERS}]\d+)*\.?|[.,]\d+){AFTER}"
 _DATE = (
     r"(?:[^\W\d]{2,9}\.?,? )?(?:\d{1,4}[-/. ]+(?:\d{1,2}|[^\W\d]{3,9})[-/., ]+\d{1,4}|[^\W\d]{3,9}[-. ]+\d\d?,? \d{4})"
 )
