@@ -6,32 +6,19 @@ is in the batch. Coalitions that choose the same split share the work below it. 
 grows: no tree is stored, and a branch without test rows is never grown.
 """
 
-from typing import Any, NamedTuple
-
 import numpy as np
 from numba import njit
 
 from rfshap.learners.kernel.lanes import OPTIONS, WIDTH, at, step
-from rfshap.learners.kernel.memory import MAX_DEPTH, ORDERS, TASK_FIELDS, Work, outputs_of
+from rfshap.learners.kernel.leaves import settle_leaf, settle_twins
+from rfshap.learners.kernel.memory import MAX_DEPTH, ORDERS, TASK_FIELDS, Node, Work
 from rfshap.learners.kernel.partitioning import partition, rule_for_tests
 from rfshap.learners.kernel.splitting import find_split
 from rfshap.learners.kernel.tallies import pack, weigh
 
-VERSION = 3
+VERSION = 4
 """Raise this when a change anywhere in the kernel changes a score. It keeps cached scores apart, and since numba
 watches only this file, the edit also renews the compiled code."""
-
-
-class Node(NamedTuple):
-    depth: int
-    path: int
-    first_row: int
-    rows: int
-    first_test: int
-    tests: int
-    first_coalition: int
-    coalitions: int
-    free: int  # where in `work.lists` its children go
 
 
 @step
@@ -95,20 +82,6 @@ def _root(work: Work, path: int, rows: int) -> Node:
 
 
 @step
-def _settle_leaf(work: Work, node: Node, coalitions: Any, count: int) -> None:
-    tests, outputs = at(work.lists, node.first_test), outputs_of(work)
-    for output in range(outputs):
-        mean = at(work.means, 0)[output]
-        square = np.float64(mean) * np.float64(mean) * node.tests
-        for member in range(count):
-            coalition = np.int64(coalitions[member])
-            predictions = at(work.predictions, (coalition * outputs + output) * work.test_codes.shape[1])
-            for i in range(node.tests):
-                predictions[tests[i]] += mean
-            at(work.squares, 0)[coalition] += square
-
-
-@step
 def _order_columns(work: Work, node: Node) -> int:
     """Put the columns to try in `work.held`, in the node's random order, and return how many there are."""
     columns, held, count = len(work.codes), at(work.held, 0), 0
@@ -167,7 +140,7 @@ def _expand(work: Work, node: Node, side: int, pending: int) -> int:
     coalitions, choices = at(work.coalitions, node.first_coalition), at(work.choices, 0)
     weight = weigh(work, at(work.lists, node.first_row), node.rows)
     if node.rows < 2 * work.min_leaf or node.depth == MAX_DEPTH or not pack(work, node.rows, weight):
-        _settle_leaf(work, node, coalitions, node.coalitions)
+        settle_leaf(work, node, coalitions, node.coalitions)
         return pending
     _choose_splits(work, node, weight)
     start, waiting, rest = (2 * node.depth + side + 1) * len(work.members), node.coalitions, at(work.waiting, 0)
@@ -177,14 +150,15 @@ def _expand(work: Work, node: Node, side: int, pending: int) -> int:
             coalition, choice = coalitions[i], choices[i]
             group[size], rest[i - size], choices[i - size] = coalition, coalition, choice
             size += choice == split
-        if split:
+        column = at(work.held, 0)[len(work.codes) - (split >> 18 & (1 << 22) - 1)] if split else 0
+        if not split:
+            settle_leaf(work, node, group, size)
+        elif not settle_twins(work, node, group, size, column, split >> 2 & 0xFFFF, split & 3):
             task = at(work.tasks, TASK_FIELDS * pending)
             task[0], task[1], task[2], task[3] = node.depth, node.path, node.first_row, node.rows
             task[4], task[5], task[6], task[7], task[8] = node.first_test, node.tests, start, size, node.free
-            task[9], task[10] = at(work.held, 0)[len(work.codes) - (split >> 18 & (1 << 22) - 1)], split
+            task[9], task[10] = column, split
             pending += 1
-        else:
-            _settle_leaf(work, node, group, size)
         start, waiting, coalitions = start + size, waiting - size, rest
     return pending
 

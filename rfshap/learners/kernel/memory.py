@@ -21,6 +21,18 @@ _SORTINGS = np.array(
 ).astype(np.int32)
 
 
+class Node(NamedTuple):
+    depth: int
+    path: int
+    first_row: int
+    rows: int
+    first_test: int
+    tests: int
+    first_coalition: int
+    coalitions: int
+    free: int  # where in `work.lists` its children go
+
+
 class Work(NamedTuple):
     codes: np.ndarray  # (columns, training rows)
     targets: np.ndarray  # (outputs, training rows)
@@ -50,6 +62,7 @@ class Work(NamedTuple):
     # The node in hand.
     means: np.ndarray
     centres: np.ndarray
+    twins: np.ndarray
     weights: np.ndarray
     deviations: np.ndarray
     tallies: np.ndarray
@@ -104,6 +117,7 @@ def allocate(codes: np.ndarray, targets: np.ndarray, test_codes: np.ndarray, mem
         tasks=np.empty((2 * MAX_DEPTH * columns, TASK_FIELDS), np.int64),
         means=np.empty(outputs, np.float32),
         centres=np.empty(outputs, np.float32),
+        twins=np.empty(2, np.float32),
         weights=_aligned(np.float32, 1, draws),
         deviations=_aligned(np.float32, outputs, draws),
         tallies=_aligned(np.int32, outputs, draws),

@@ -44,7 +44,7 @@ def tallies_of(work: Work, output: int) -> Any:
 
 
 @step
-def _deviations_of(work: Work, output: int) -> Any:
+def deviations_of(work: Work, output: int) -> Any:
     return at(work.deviations, output * work.deviations.shape[1])
 
 
@@ -62,7 +62,7 @@ def weigh(work: Work, rows: Any, count: int) -> float:
             values, weights = gather_pairs(targets, rows, i)
             weights = if_at_most(lane_numbers(), count - 1 - i, weights, 0)
             store(at(work.weights, 0), i, weights)
-            store(_deviations_of(work, output), i, values - first)
+            store(deviations_of(work, output), i, values - first)
             sums += (values - first) * weights
             weight_sums += weights
         weight = total(weight_sums)
@@ -73,7 +73,7 @@ def weigh(work: Work, rows: Any, count: int) -> float:
 
 @step
 def _excesses(work: Work, output: int, i: int) -> Any:
-    deviations = load(_deviations_of(work, output), i) - at(work.centres, 0)[output]
+    deviations = load(deviations_of(work, output), i) - at(work.centres, 0)[output]
     return deviations * load(at(work.weights, 0), i)
 
 
