@@ -7,7 +7,7 @@ import time
 import uuid
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
 from pathlib import Path
@@ -32,19 +32,19 @@ def whole_file(path: Path) -> Iterator[IO[bytes]]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        _swap(partial, path)
+        patiently(lambda: partial.replace(path))
     finally:
         partial.unlink(missing_ok=True)
 
 
-def _swap(partial: Path, path: Path) -> None:
+def patiently(action: Callable[[], T]) -> T:
+    """Windows refuses to swap a file while it is being read, and to read it while it is being swapped."""
     for _ in range(40):
         try:
-            partial.replace(path)
-            return
-        except PermissionError:  # Windows refuses while a reader has the file open.
+            return action()
+        except PermissionError:
             time.sleep(0.05)
-    partial.replace(path)
+    return action()
 
 
 def strict_json(value: Any) -> Any:

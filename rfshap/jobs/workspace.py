@@ -17,7 +17,7 @@ from joblib import cpu_count
 from platformdirs import user_data_path
 
 from rfshap.errors import InputError
-from rfshap.storage import write_json
+from rfshap.storage import patiently, write_json
 
 FORMAT_VERSION = 1
 LOW_DISK_BYTES = 20_000_000
@@ -93,7 +93,7 @@ class Workspace:
 def read_json(path: Path) -> Any:
     """The content, or None if the file is absent or damaged."""
     try:
-        return json.loads(path.read_bytes())
+        return json.loads(patiently(path.read_bytes))
     except (FileNotFoundError, NotADirectoryError, ValueError):
         return None
 
