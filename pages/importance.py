@@ -1,8 +1,6 @@
 import streamlit as st
 
-from rfshap.analysis.summary import ties
-from rfshap.analysis.wording import label
-from rfshap.errors import listing
+from rfshap.analysis.summary import tie_notes
 from rfshap.reports.tables import measure_title, rank_table, run_table, share_table
 from rfshap.ui import results, session
 from rfshap.ui.display import bullets, csv_button, heading, literal, section, table
@@ -55,9 +53,8 @@ if len(stand_ins := shares[shares["May stand in for"] != ""].head(10)):
     st.markdown(
         f"Nothing is lost without any one of these, because its information is available from others:\n{bullets(lines)}"
     )
-if tied := ties(result):
-    lines = [listing((label(result, name) for name in names), most=8) for names in tied]
-    st.markdown(f"Neighbours in these runs of the ranking cannot be told apart:\n{bullets(lines)}")
+for note in tie_notes(result):
+    st.markdown(literal(note))
 
 section("Ranks side by side")
 table(rank_table(result, 4), "ranks")

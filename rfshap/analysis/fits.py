@@ -10,6 +10,7 @@ from rfshap.analysis.lags import correlation_by_lag
 from rfshap.analysis.runs import Run, build_run, get_run, lagged_values, seed_for
 from rfshap.analysis.splits import FOLDS, Split
 from rfshap.analysis.study import Study
+from rfshap.analysis.units import Arrays
 from rfshap.inspection import importance
 from rfshap.inspection.effects import grid_for, local_effects, partial_dependence
 from rfshap.inspection.exploring import correlations, thinned
@@ -19,7 +20,6 @@ from rfshap.learners.base import FULL_TREES, ForestRules
 from rfshap.learners.estimator import sklearn_forest
 from rfshap.learners.forest import FastForest
 
-Arrays = dict[str, np.ndarray]
 CURVE_RUNS = 10
 CURVE_ROWS, LOCAL_ROWS, SAMPLE_ROWS = 100, 1000, 2000
 KEPT_DRAWS = 8000

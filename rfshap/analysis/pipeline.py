@@ -14,7 +14,7 @@ from rfshap.analysis.cache import Cache
 from rfshap.analysis.executors import Executor, open_executor
 from rfshap.analysis.nulls import compare_with_copies
 from rfshap.analysis.relations import find_formula
-from rfshap.analysis.result import Result
+from rfshap.analysis.result import Result, usual_lag
 from rfshap.analysis.scoring import RunScores, coalitions_of, share_linear, share_sample
 from rfshap.analysis.settings import MEASURES
 from rfshap.analysis.splits import FOLDS
@@ -126,8 +126,8 @@ class _Pipeline:
 
     def finish(self, evidence: Evidence) -> None:
         study, work = self.study, self.work
-        lags = np.quantile([run["lags"] for run in work.inspected.values()], 0.5, axis=0, method="lower")
-        steps = [self._step(work.once, "kept", cost.of_kept_forest(study), fits.fit_kept_forest, tuple(lags.tolist()))]
+        lags = tuple(map(usual_lag, np.transpose([run["lags"] for run in work.inspected.values()])))
+        steps = [self._step(work.once, "kept", cost.of_kept_forest(study), fits.fit_kept_forest, lags)]
         for player, companions in evidence.candidates().items():
             steps.append(
                 self._step(work.copies, player, cost.of_copies(study), compare_with_copies, player, companions)

@@ -50,6 +50,15 @@ class Effect:
     """In each run, in steps."""
     lag_correlations: np.ndarray
 
+    @property
+    def usual_lag(self) -> int:
+        return usual_lag(self.lags)
+
+
+def usual_lag(lags: np.ndarray) -> int:
+    """The median of the runs' lags, as one that a run did use."""
+    return int(np.quantile(lags, 0.5, method="lower"))
+
 
 @dataclass(frozen=True)
 class BestSet:

@@ -34,7 +34,7 @@ def lag_at_limit(result: Result, effect: Effect) -> bool:
     """Whether a tag that matters got the longest lag that was tried, so that its dead time is unknown."""
     settings = result.details.settings
     matters = any(share.name == effect.player and share.value >= 0.01 for share in result.shares)
-    return matters and effect.tag not in settings["lags"] and np.median(effect.lags) == settings["max_lag"]
+    return matters and effect.tag not in settings["lags"] and effect.usual_lag == settings["max_lag"]
 
 
 def works_through_gaps(result: Result, share: Share) -> bool:
@@ -59,10 +59,8 @@ def _stand_in(result: Result, share: Share, described: Sentence | None) -> Sente
     text = f"{name} moves with {sources}, so the data cannot say which of them matters."
     if described and described.effect and described.shape in ("up", "down"):
         way = "higher" if described.shape == "up" else "lower"
-        text += (
-            f" {_subject(result, described.output)} is {way} when {label(result, described.effect.axis.name)} is "
-            "higher."
-        )
+        subject, tag = _subject(result, described.output), label(result, described.effect.axis.name)
+        text += f" {subject} is {way} when {tag} is higher."
     return Sentence(share.name, "stand-in", text)
 
 
@@ -147,7 +145,7 @@ def _shape(curve: np.ndarray) -> tuple[Shape, int, int, int] | None:
 
 
 def _delay(result: Result, effect: Effect) -> str:
-    low, usual, high = np.quantile(effect.lags, [0.1, 0.5, 0.9], method="nearest")
+    usual, (low, high) = effect.usual_lag, np.quantile(effect.lags, [0.1, 0.9], method="nearest")
     if not low or high - low > max(1, usual / 2) or lag_at_limit(result, effect):
         return ""
     return f", with a delay of about {lag_text(usual, result.details.step_seconds)}"

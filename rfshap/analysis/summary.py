@@ -68,14 +68,16 @@ def change_headline(result: Result, change: Change, output: int) -> str:
     return f"{text} The largest part, {difference(result, part[output])}, goes with {label(result, name)}{doubt}."
 
 
-def ties(result: Result) -> list[list[str]]:
+def tie_notes(result: Result) -> list[str]:
     """Runs of neighbours in the ranking that cannot be told apart, where one of them is a clear driver."""
     runs: list[list[Share]] = [[]]
     for share in result.shares:
         runs[-1].append(share)
         if not share.tied_with_next:
             runs.append([])
-    return [[share.name for share in run] for run in runs if len(run) > 1 and any(s.verdict == CLEAR for s in run)]
+    tied = (run for run in runs if len(run) > 1 and any(share.verdict == CLEAR for share in run))
+    lists = (listing((label(result, share.name) for share in run), most=8) for run in tied)
+    return [f"Neighbours in the ranking cannot be told apart among {names}." for names in lists]
 
 
 def trust_notes(result: Result) -> list[str]:
@@ -87,5 +89,4 @@ def trust_notes(result: Result) -> list[str]:
         )
     if details.series:
         lines.append("Permutation and Gini are still exposed to the leak between neighbouring rows.")
-    runs = (listing((label(result, name) for name in names), most=8) for names in ties(result))
-    return lines + [f"Neighbours in the ranking cannot be told apart among {names}." for names in runs]
+    return lines + tie_notes(result)

@@ -4,8 +4,6 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 
-import numpy as np
-
 from rfshap.analysis.comparison import Change
 from rfshap.analysis.result import Result
 from rfshap.errors import InputError
@@ -22,7 +20,7 @@ def compare(
     workspace: Workspace, analysis: Analysis, result: Result, periods: list[tuple[datetime | int, ...]]
 ) -> Analysis:
     ends = [[end.isoformat() if isinstance(end, datetime) else end for end in sorted(period)] for period in periods]
-    lags = [int(np.quantile(effect.lags, 0.5, method="lower")) for effect in result.details.effects]
+    lags = [effect.usual_lag for effect in result.details.effects]
     request = replace(Request.from_json(Job(workspace, analysis.job).request), periods=ends, lags=lags)
     return submit(workspace, request, f"Two periods of {analysis.name}", SECONDS, parent=analysis.id)
 

@@ -75,11 +75,13 @@ def set_table(result: Result) -> pd.DataFrame:
 
 
 def lag_table(result: Result) -> pd.DataFrame:
-    rows = [
-        (label(result, effect.axis.name), *(lag_text(lag, result.details.step_seconds) for lag in spread))
-        for effect in result.details.effects
-        if effect.lags.any() and (spread := np.quantile(effect.lags, [0.5, 0, 1], method="lower").tolist())
-    ]
+    rows = []
+    for effect in result.details.effects:
+        if effect.lags.any():
+            lags = effect.usual_lag, effect.lags.min(), effect.lags.max()
+            rows.append(
+                (label(result, effect.axis.name), *(lag_text(lag, result.details.step_seconds) for lag in lags))
+            )
     return pd.DataFrame(rows, columns=["Tag", "Usual lag", "Shortest", "Longest"])
 
 

@@ -175,7 +175,9 @@ def current_preset(form: Form) -> str:
 
 
 def show_presets(form: Form, seconds: dict[str, float]) -> None:
-    times = {name: f"About {duration(seconds[name])}. " if name in seconds else "" for name in PRESETS}
+    """`seconds` holds the presets that can run."""
+    times = dict.fromkeys(PRESETS, "Not possible with these choices. " if seconds else "")
+    times |= {name: f"About {duration(each)}. " for name, each in seconds.items()}
     captions = [times[name] + preset.trade for name, preset in PRESETS.items()]
     explanation = "The times are estimates for this machine when it has nothing else to do."
     st.radio(

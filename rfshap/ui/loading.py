@@ -14,10 +14,11 @@ from rfshap.data.profile import profile
 from rfshap.data.reading import Reading
 from rfshap.data.table import Table
 from rfshap.jobs.datasets import Draft, prepare_draft, read_draft
-from rfshap.jobs.workspace import Workspace
+from rfshap.jobs.requests import Request
+from rfshap.jobs.workspace import Workspace, content_key
 
 KEEP_SECONDS = 1800
-BY_KEY: dict[Any, Any] = {Draft: lambda draft: draft.key}
+BY_KEY: dict[Any, Any] = dict.fromkeys((Draft, Request), lambda asked: content_key(asked.to_json()))
 
 
 def workspace() -> Workspace:

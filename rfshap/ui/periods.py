@@ -27,14 +27,17 @@ def draggable_trend(table: Table, tag: str, shaded: Sequence[tuple[Any, Any, str
     chart(trend(table, tag, shaded).update_layout(dragmode="select"), key, on_select=fill, selection_mode="box")
 
 
+def _example(table: Table) -> str:
+    return str(table.frame[table.time].min())[:16] if table.time else "row number"
+
+
 def period_boxes(table: Table, key: str) -> tuple[Point, Point] | None:
-    example = "2025-03-01 06:00" if table.time else "row number"
     for end in ("from", "to"):
         explanation = "Drag across the trend, or type it. Both ends count."
         st.text_input(
             end.capitalize(),
             key=f"{key} {end}",
-            placeholder=example,
+            placeholder=_example(table),
             help=explanation,
             width=175,
             persist_state="session",
@@ -57,6 +60,6 @@ def typed_period(table: Table, key: str) -> tuple[Point, Point] | None:
 
 def required(table: Table, period: tuple[Point, Point] | None) -> tuple[Point, Point]:
     if period is None:
-        form = "times like 2025-03-01 06:00" if table.time else "row numbers"
+        form = f"times like {_example(table)}" if table.time else "row numbers"
         raise InputError(f"A period needs a start and an end. Drag across the trend, or type {form}.")
     return period

@@ -16,12 +16,10 @@ from rfshap.jobs import requests
 from rfshap.jobs.datasets import add_example, save_draft
 from rfshap.jobs.records import Analysis, Job
 from rfshap.jobs.requests import Request
-from rfshap.jobs.workspace import content_key, cores
+from rfshap.jobs.workspace import cores
 from rfshap.ui import loading, session
 from rfshap.ui.display import go_to
-from rfshap.ui.loading import KEEP_SECONDS, workspace
-
-BY_KEY: dict[Any, Any] = {Request: lambda request: content_key(request.to_json())}
+from rfshap.ui.loading import BY_KEY, KEEP_SECONDS, workspace
 
 
 @dataclass(frozen=True)
