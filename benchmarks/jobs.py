@@ -101,16 +101,19 @@ def year_of_minutes(path: Path) -> Path:
     return path
 
 
-def page_times(home: str, file: Path, study: Study) -> str:
-    """Each page's first opening, with the analysis answered from the cache."""
+def page_times(home: str, file: Path, study: Study) -> list[str]:
+    """Loading the app into a new browser, then each page's first opening, on a newly started server."""
     workspace = Workspace.open(home)
     analysis = queue(workspace, file, study.target.name, study.tags, file.name, study.settings)
     with Server(home) as server, chromium() as browser:
         wait_until(lambda: Job(workspace, analysis.job).done, 600)
+        start = time.perf_counter()
         visitor = Visitor(browser, f"{server.url}/library?analysis={analysis.id}")
+        first_load = time.perf_counter() - start
         seconds = {name: time_change(visitor, name) for name in PAGES}
     slowest = max(seconds, key=seconds.__getitem__)
-    return f"{np.median(list(seconds.values())):.1f} s, {seconds[slowest]:.1f} s ({slowest.lstrip('123 ')})"
+    median = np.median(list(seconds.values()))
+    return [f"{first_load:.1f} s", f"{median:.1f} s", f"{seconds[slowest]:.1f} s ({slowest.lstrip('123 ')})"]
 
 
 def large_rows() -> Iterator[list[str]]:
@@ -129,7 +132,7 @@ def large_rows() -> Iterator[list[str]]:
                 job.timing,
                 f"{job.megabytes:.0f} MB",
                 planted,
-                page_times(folder, file, job.study),
+                *page_times(folder, file, job.study),
             ]
 
 
@@ -139,8 +142,8 @@ def class_rows() -> Iterator[list[str]]:
     kept = ("Pixels_Areas", "Length_of_Conveyer", "Steel_Plate_Thickness", "Orientation_Index", "Luminosity_Index")
     for target in ("K_Scatch_Fault", "Bumps_Fault"):
         others = tuple(name for name in names if name not in kept)
-        fast, reference = (run(file, target, others, runs=5, trees=50, learner=name) for name in ("forest", "sklearn"))
-        yield [target, f"{(fast.means - reference.means).abs().max():.4f}", fast.timing, reference.timing]
+        jobs = [run(file, target, others, runs=5, trees=50, learner=name) for name in ("forest", "sklearn", "mlp")]
+        yield [target, f"{(jobs[0].means - jobs[1].means).abs().max():.4f}", *(job.timing for job in jobs)]
 
 
 def main(which: str = "presets large classes") -> None:
@@ -155,12 +158,11 @@ def main(which: str = "presets large classes") -> None:
         ]
         print_table(header, preset_rows())
     if "large" in which:
-        print_table(
-            ["File", "Rows × predictors", "`quick`", "Peak memory", "Planted drivers", "Pages: median, slowest"],
-            large_rows(),
-        )
+        header = ["File", "Rows × predictors", "`quick`", "Peak memory", "Planted drivers"]
+        print_table([*header, "First load", "Median page", "Slowest page"], large_rows())
     if "classes" in which:
-        print_table(["Steel plates target", "Largest gap in a mean share", "Fast forest", "scikit-learn"], class_rows())
+        header = ["Steel plates target", "Largest gap between the forests", "Fast forest", "scikit-learn", "Perceptron"]
+        print_table(header, class_rows())
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import random
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,8 +20,8 @@ from tests.service.serving import Server, ask, wait_until
 SETTINGS = {"runs": 25, "trees": 12, "budget": 12}
 
 
-def stress(home: Path, kills: int, seed: int = 0) -> dict[str, int]:
-    """Raise if a job differs from an undisturbed run, or if anything stored is gone. Return what was done."""
+def stress(home: Path, kills: int, seed: int = 0) -> tuple[dict[str, int], list[str]]:
+    """What was done, and the faults: a job that differs from an undisturbed run, or anything stored that is gone."""
     rng, workspace, counts = random.Random(seed), Workspace.open(home), {"worker": 0, "server": 0, "both": 0}
     asked: list[Analysis] = []
     finished: dict[str, bytes] = {}
@@ -43,20 +44,25 @@ def stress(home: Path, kills: int, seed: int = 0) -> dict[str, int]:
                 server.start()
             counts[victim] += victim != "worker" or bool(workers)
         wait_until(lambda: all(Job(workspace, analysis.job).done for analysis in asked), 300)
-    _check(workspace, asked, finished)
-    return counts | {"jobs": len(asked)}
+    return counts | {"jobs": len(asked)}, list(_faults(workspace, asked, finished))
 
 
-def _check(workspace: Workspace, asked: list[Analysis], finished: dict[str, bytes]) -> None:
-    assert list_analyses(workspace) == asked[::-1], "an analysis was lost"
+def _faults(workspace: Workspace, asked: list[Analysis], finished: dict[str, bytes]) -> Iterator[str]:
+    if list_analyses(workspace) != asked[::-1]:
+        yield "an analysis was lost"
     for number, analysis in enumerate(asked):
         job, upload = Job(workspace, analysis.job), workspace.path("datasets", analysis.datasets[0]) / "original"
-        assert upload.read_bytes() == messy(seed=number).to_csv(index=False).encode(), "an upload was lost"
-        assert finished.get(job.key) in (None, job.result_path.read_bytes()), "a finished result changed"
+        if upload.read_bytes() != messy(seed=number).to_csv(index=False).encode():
+            yield f"upload {number} changed"
+        if finished.get(job.key) not in (None, job.result_path.read_bytes()):
+            yield f"finished result {number} changed"
         undisturbed = rfshap.analyze(read_draft(workspace, Draft(analysis.datasets[0])).table, "y", **SETTINGS)
-        assert rfshap.Result.load(job.result_path).to_dict() == undisturbed.to_dict(), "a job's numbers differ"
+        if rfshap.Result.load(job.result_path).to_dict() != undisturbed.to_dict():
+            yield f"job {number} differs from an undisturbed run"
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        print("Every job matched an undisturbed run.", stress(Path(folder), int(sys.argv[1]) if sys.argv[1:] else 50))
+        done, faults = stress(Path(folder), int(sys.argv[1]) if sys.argv[1:] else 50)
+    print(done, "Faults:", faults or "none")
+    sys.exit(bool(faults))

@@ -18,7 +18,7 @@ from rfshap.jobs.workspace import Workspace
 
 TICK_SECONDS = 0.5
 TICKS_PER_SWEEP = 10
-NICENESS = 15
+NICENESS = 10
 log = logging.getLogger(__name__)
 
 

@@ -52,6 +52,7 @@ class Visitor:
         if before:
             before(self.page)
         self.main = self.page.get_by_test_id("stMain")
+        self.charts = self.main.locator(".js-plotly-plot")
         self.main.locator("h1, .stAlert").first.wait_for()
         self.settle()
 
@@ -110,7 +111,7 @@ class Visitor:
 
     def traces(self):
         """The type of every trace in every chart on the page."""
-        return self.page.evaluate("[...document.querySelectorAll('.js-plotly-plot')].map(c => c.data.map(t => t.type))")
+        return self.charts.evaluate_all("charts => charts.map(chart => chart.data.map(trace => trace.type))")
 
     def target(self):
         """The chosen target, or else the page's heading, which on a summary names it."""

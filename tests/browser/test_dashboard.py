@@ -8,7 +8,7 @@ from rfshap.jobs.requests import Request
 from rfshap.jobs.workspace import Workspace
 from tests.browser.driving import RESULT_PAGES, Visitor
 from tests.samples import AWKWARD, awkward
-from tests.service.serving import Server
+from tests.service.serving import Server, wait_until
 
 # Text that a chart or the page shows, without what only a screen reader or a tooltip would give.
 SHOWN = (
@@ -43,11 +43,12 @@ def test_a_whole_visit_from_a_dropped_file_to_the_report(server, browser, tmp_pa
     assert re.search(r"1,890 models in about \d+ seconds", visitor.text())
     assert_names_are_literal(page, shown="document.querySelector('.stMultiSelect').textContent")
     page.get_by_role("button", name="Start analysis").click()
+    (worker,) = wait_until(server.living_workers)
+    worker.suspend()
     expect(page.get_by_role("button", name="Cancel")).to_be_visible()
     page.reload()
-    (analysis,) = list_analyses(Workspace.open(server.home))
-    assert not Job(Workspace.open(server.home), analysis.job).done
-    expect(visitor.main.locator("h1")).to_contain_text(re.compile("Progress|These tags"))
+    expect(page.get_by_role("button", name="Cancel")).to_be_visible()
+    worker.resume()
     visitor.wait_for_summary()
 
     for name in RESULT_PAGES:
@@ -67,7 +68,7 @@ def test_a_whole_visit_from_a_dropped_file_to_the_report(server, browser, tmp_pa
     visitor.drag(0.1, 0.25)
     visitor.drag(0.6, 0.75)
     visitor.click("Explain the change")
-    expect(page.locator(".js-plotly-plot")).to_have_count(2, timeout=120_000)
+    expect(visitor.charts).to_have_count(2, timeout=120_000)
     visitor.settle()
     assert_names_are_literal(page)
 

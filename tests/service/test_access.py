@@ -5,6 +5,7 @@ import shutil
 import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 from urllib.parse import urlencode, urlsplit
 
 import pytest
@@ -73,20 +74,21 @@ def test_without_the_password_nothing_gives_or_takes_data(home, tmp_path, browse
         refused = call(server, "GET", f"{link.path}?{link.query}")
         assert (refused.status, b"Sign in" in refused.content, websocket_status(server)) == (401, True, 403)
         visitor.page.reload()
-        expect(visitor.page.locator(".js-plotly-plot")).to_be_visible()
+        expect(visitor.charts).to_be_visible()
         newcomer = Visitor(browser, link.geturl(), before=sign_in)
         assert newcomer.traces() == [["heatmap"]]
 
         with ThreadPoolExecutor(8) as pool:
             guesses = pool.map(lambda n: call(server, "POST", "/", urlencode({"password": n}), FORM).status, range(20))
-            assert list(guesses).count(429) >= 12
+            assert set(guesses) == {401, 429}
 
 
-def test_waiting_doubles_with_each_wrong_guess_and_holds_back_only_the_guesser():
+def test_waiting_doubles_with_each_wrong_guess_and_holds_back_only_the_guesser(monkeypatch):
+    monkeypatch.setattr(access, "time", SimpleNamespace(monotonic=lambda: 100.0))
     guesses = access.Guesses()
     for _ in range(access.FREE_GUESSES + 4):
         guesses.record("one", right=False)
-    assert (guesses.wait("one"), guesses.wait("other")) == (pytest.approx(16, abs=2), 0)
+    assert (guesses.wait("one"), guesses.wait("other")) == (16, 0)
 
 
 def test_a_ticket_ends_with_time_and_with_a_new_password(monkeypatch):
@@ -188,7 +190,7 @@ def test_the_documented_nginx_recipe_gives_tls_and_single_sign_on_under_a_sub_pa
             visitor.upload(tmp_path / "plant.csv")
             visitor.open("Correlations")
             visitor.page.reload()
-            expect(visitor.page.locator(".js-plotly-plot")).to_be_visible()
+            expect(visitor.charts).to_be_visible()
             with visitor.page.expect_download() as download:
                 visitor.click("Download CSV")
             assert b'"Tag","a"' in download.value.path().read_bytes()

@@ -4,6 +4,7 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
+import psutil
 import pytest
 
 from benchmarks.stress import stress
@@ -16,7 +17,7 @@ from rfshap.jobs.cleaning import clear_cache, delete_analysis, delete_dataset, s
 from rfshap.jobs.datasets import Draft, list_datasets, load_draft, prepare_draft, read_draft
 from rfshap.jobs.queue import next_job, standing
 from rfshap.jobs.records import MOST_ATTEMPTS, Job, list_analyses, load_analysis
-from rfshap.jobs.supervisor import Supervisor, supervising
+from rfshap.jobs.supervisor import NICENESS, Supervisor, supervising
 from rfshap.jobs.worker import run_job
 from rfshap.jobs.workspace import Workspace
 from rfshap.learners import forest
@@ -155,6 +156,35 @@ def test_a_damaged_file_is_computed_again_and_explained(workspace, damage):
     assert [path for path, written in files.items() if path.stat().st_mtime_ns != written] == [victim]
 
 
+@pytest.mark.parametrize("action", ["read_bytes", "replace"])
+def test_a_file_that_windows_holds_for_a_moment_is_tried_again(workspace, monkeypatch, action):
+    analysis, real, refusals = ask(workspace, linear()), getattr(Path, action), [PermissionError()] * 2
+
+    def held(*arguments):
+        if refusals:
+            raise refusals.pop()
+        return real(*arguments)
+
+    monkeypatch.setattr(Path, action, held)
+    requests.edit(workspace, analysis.id, name="Renamed")
+    assert (load_analysis(workspace, analysis.id).name, refusals) == ("Renamed", [])
+
+
+@pytest.mark.skipif(not Path("/proc/self/autogroup").exists(), reason="needs Linux with autogroup scheduling")
+def test_a_worker_gives_way_to_other_sessions_and_leaves_the_servers_priority_alone(workspace):
+    supervisor, before = Supervisor(workspace), Path("/proc/self/autogroup").read_text()
+    ask(workspace, linear(), **LONG)
+    supervisor.tick()
+    (worker,) = supervisor.children.values()
+    try:
+        assert psutil.Process(worker.pid).nice() >= NICENESS
+        assert Path(f"/proc/{worker.pid}/autogroup").read_text().split()[-1] == str(NICENESS)
+    finally:
+        worker.kill()
+        worker.wait()
+    assert Path("/proc/self/autogroup").read_text() == before
+
+
 def test_a_job_that_keeps_failing_stops_and_says_why(workspace, monkeypatch):
     analysis, supervisor, starts = ask(workspace, linear(), **SMALL), Supervisor(workspace), []
     monkeypatch.setattr(tasks, "perform", lambda job: starts.append(job) or 1 / 0)
@@ -209,5 +239,5 @@ def test_the_stored_workspace_of_format_1_opens_whole(home):
 
 
 def test_killing_workers_and_the_server_loses_nothing(home):
-    done = stress(home, kills=3, seed=1)
-    assert (done["worker"], done["server"], done["both"]) == (1, 1, 1)
+    _, faults = stress(home, kills=3, seed=1)
+    assert faults == []

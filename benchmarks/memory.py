@@ -1,0 +1,46 @@
+"""The server's memory while more analyses are browsed than it keeps: `python -m benchmarks.memory`."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.browsers import queue, time_change
+from benchmarks.common import print_table
+from rfshap import Settings
+from rfshap.jobs.records import Analysis, Job
+from rfshap.jobs.worker import run_job
+from rfshap.jobs.workspace import Workspace
+from tests.browser.driving import Visitor, chromium
+from tests.service.serving import Server
+
+ANALYSES, ROUNDS, ROWS, TAGS = 15, 4, 200_000, [f"tag{number}" for number in range(20)]
+PAGES = ("Summary", "What if", "1 Data", "2 Prepare", "3 Set-up")
+
+
+def analyse(workspace: Workspace, seed: int) -> Analysis:
+    frame = pd.DataFrame(np.random.default_rng(seed).normal(size=(ROWS, len(TAGS))), columns=TAGS)
+    frame.assign(kpi=frame["tag0"] + frame["tag1"]).to_parquet(file := workspace.home / "plant.parquet")
+    analysis = queue(workspace, file, "kpi", TAGS[:3], f"Plant {seed}", Settings(preset="quick", runs=5))
+    run_job(Job(workspace, analysis.job))
+    return analysis
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as home:
+        workspace, rows = Workspace.open(Path(home)), []
+        analyses = [analyse(workspace, seed) for seed in range(ANALYSES)]
+        with Server(home) as server, chromium() as browser:
+            for number, analysis in enumerate(analyses * ROUNDS, 1):
+                visitor = Visitor(browser, f"{server.url}/library?analysis={analysis.id}")
+                for name in PAGES:
+                    time_change(visitor, name)
+                visitor.context.close()
+                if number == 1 or number % ANALYSES == 0:
+                    rows.append([number, f"{server.process.memory_info().rss / 1e6:.0f} MB"])
+    print_table(["Visits", "Server memory"], rows)
+
+
+if __name__ == "__main__":
+    main()
