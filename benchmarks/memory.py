@@ -15,14 +15,14 @@ from rfshap.jobs.workspace import Workspace
 from tests.browser.driving import Visitor, chromium
 from tests.service.serving import Server
 
-ANALYSES, ROUNDS, ROWS, TAGS = 15, 4, 200_000, [f"tag{number}" for number in range(20)]
+ANALYSES, ROWS, TAGS = 60, 200_000, [f"tag{number}" for number in range(20)]
 PAGES = ("Summary", "What if", "1 Data", "2 Prepare", "3 Set-up")
 
 
 def analyse(workspace: Workspace, seed: int) -> Analysis:
     frame = pd.DataFrame(np.random.default_rng(seed).normal(size=(ROWS, len(TAGS))), columns=TAGS)
     frame.assign(kpi=frame["tag0"] + frame["tag1"]).to_parquet(file := workspace.home / "plant.parquet")
-    analysis = queue(workspace, file, "kpi", TAGS[:3], f"Plant {seed}", Settings(preset="quick", runs=5))
+    analysis = queue(workspace, file, "kpi", TAGS[:3], f"Plant {seed}", Settings(preset="quick", runs=5, max_rows=500))
     run_job(Job(workspace, analysis.job))
     return analysis
 
@@ -32,14 +32,14 @@ def main() -> None:
         workspace, rows = Workspace.open(Path(home)), []
         analyses = [analyse(workspace, seed) for seed in range(ANALYSES)]
         with Server(home) as server, chromium() as browser:
-            for number, analysis in enumerate(analyses * ROUNDS, 1):
+            for number, analysis in enumerate(analyses, 1):
                 visitor = Visitor(browser, f"{server.url}/library?analysis={analysis.id}")
                 for name in PAGES:
                     time_change(visitor, name)
                 visitor.context.close()
-                if number == 1 or number % ANALYSES == 0:
+                if number == 1 or number % 10 == 0:
                     rows.append([number, f"{server.process.memory_info().rss / 1e6:.0f} MB"])
-    print_table(["Visits", "Server memory"], rows)
+    print_table(["Analyses visited", "Server memory"], rows)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Time and memory of read_table on a large file with decimal commas, against pandas given the right options.
 
-python benchmarks/reading.py [--rows N]
+python -m benchmarks.reading [--rows N]
 """
 
 import argparse

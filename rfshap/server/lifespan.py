@@ -1,5 +1,7 @@
 """What runs beside the server for as long as it is up."""
 
+import ctypes
+import platform
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,11 +10,23 @@ from rfshap.jobs.supervisor import supervising
 from rfshap.jobs.workspace import Workspace, cores
 from rfshap.server.access import check_address
 
+M_ARENA_MAX = -8
+
+
+def _share_heaps() -> None:
+    """Each page runs in a new thread, and glibc would keep freed memory in up to eight heaps per core.
+
+    The threads of a Windows process share one heap already.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 2)
+
 
 @contextmanager
 def serving(address: str | None, port: int, base_path: str) -> Iterator[None]:
     """Jobs go on with no browser open, and the kernel is compiled before the first one needs it."""
     check_address(address)
+    _share_heaps()
     workspace, count = Workspace.open(), cores()
     with supervising(workspace) as supervisor:
         supervisor.warm_up()
