@@ -7,7 +7,7 @@ import numpy as np
 from rfshap.analysis.splits import FOLDS, POOL_PER_DRAW, TESTS_PER_DRAW
 from rfshap.analysis.study import Study
 
-START_SECONDS = 7.0
+START_SECONDS = 5.0
 
 
 def training_rows(study: Study) -> float:
