@@ -64,10 +64,6 @@ def analyze(options: Namespace) -> None:
     table, lab = _read(options)
     result = _run(options, settings, table, lab)
     _tell(result.notes, result.warnings)
-    if options.json:
-        _print_json(result.to_dict())
-    else:
-        _print_result(result)
     if options.report:
         from rfshap.reports.html import html_report
 
@@ -76,6 +72,10 @@ def analyze(options: Namespace) -> None:
         from rfshap.reports.workbook import workbook
 
         Path(options.workbook).write_bytes(workbook(result))
+    if options.json:
+        _print_json(result.to_dict())
+    else:
+        _print_result(result)
 
 
 def _run(options: Namespace, settings: Settings, table: "Table", lab: "Table | None") -> "Result":

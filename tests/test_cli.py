@@ -1,6 +1,9 @@
 import csv
 import io
 import json
+import os
+import subprocess
+import sys
 
 import openpyxl
 import pytest
@@ -35,6 +38,28 @@ def test_analyze_prints_what_python_returns(file, capsys):
         answer
     )
     assert set(answer["drivers"]) == {"a", "b", "ore"}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows reports a closed pipe as an invalid argument")
+def test_a_reader_that_stops_early_costs_no_report_and_gives_no_error(file, tmp_path):
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [
+        sys.executable,
+        "-m",
+        "rfshap",
+        "analyze",
+        file,
+        "--target",
+        "y",
+        *QUICK,
+        "--report",
+        tmp_path / "r.html",
+    ]
+    done = subprocess.run(command, stdout=writing, stderr=subprocess.PIPE, text=True)
+    os.close(writing)
+    assert (done.returncode, "pipe" in done.stderr.lower()) == (0, False)
+    assert "These tags explain" in (tmp_path / "r.html").read_text(encoding="utf-8")
 
 
 def test_flags_reach_the_analysis(file, capsys):
