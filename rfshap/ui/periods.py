@@ -32,12 +32,13 @@ def _example(table: Table) -> str:
 
 
 def period_boxes(table: Table, key: str) -> tuple[Point, Point] | None:
+    example = _example(table)
     for end in ("from", "to"):
         explanation = "Drag across the trend, or type it. Both ends count."
         st.text_input(
             end.capitalize(),
             key=f"{key} {end}",
-            placeholder=_example(table),
+            placeholder=example,
             help=explanation,
             width=175,
             persist_state="session",

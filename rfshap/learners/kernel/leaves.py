@@ -45,7 +45,7 @@ def settle_leaf(work: Work, node: Node, coalitions: Any, count: int) -> None:
 
 @step
 def settle_twins(work: Work, node: Node, coalitions: Any, count: int, column: int, threshold: int, shift: int) -> bool:
-    """If the split leaves two leaves, settle both without listing or weighing their rows. A third of all splits do."""
+    """If the split leaves two leaves, settle both without listing or weighing their rows."""
     if node.rows > WIDTH:
         return False
     codes = gather_codes(at(work.bag_codes, column * work.draws), at(work.lists, node.first_row), 0)
