@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,7 +12,7 @@ from pathlib import Path
 from tests.service.serving import free_port
 
 USER, PASSWORD = "plant_reader", "s3cr@t:/#word"
-_DEBIAN = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+_DEBIAN = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")) if sys.platform == "linux" else []
 INITDB = shutil.which("initdb") or (_DEBIAN and _DEBIAN[-1])
 
 
