@@ -20,13 +20,16 @@ import rfshap
 from benchmarks.common import plant_file, print_table
 from benchmarks.plants import drift
 from benchmarks.watch_plants import FAULTS, FITTED_MONTHS, PLANTS, Plant
-from rfshap.model.fitting import fit_model, kept_rules, whole_run
+from rfshap.learners.estimator import sklearn_forest
+from rfshap.model.fitting import kept_rules, whole_run
 from rfshap.model.kept import KeptModel
 from rfshap.model.parts import mean_parts
+from rfshap.model.plant import Model
 from rfshap.reading import from_frame
 from rfshap.study.study import frame_study
 from rfshap.study.transforms import Transform
 from rfshap.watching.sides import side_by_side
+from tests.samples import as_forest
 
 MONTHS, FIRST_SEED = 100, 100
 JOBS = int(os.environ.get("RFSHAP_JOBS", -1))
@@ -126,7 +129,9 @@ def shap(_: int) -> None:
     def row(name: str, table: Any, target: str, exclude: list[str]) -> list[object]:
         study = frame_study(table, target, None, exclude, rfshap.Settings(lag="none"))
         run = whole_run(study, (Transform(),) * len(study.columns))
-        fitted, model = fit_model(study, run, kept_rules(study))
+        fitted = sklearn_forest(kept_rules(study), run.fold.train.shape, 0)
+        fitted.fit(run.fold.train, run.fold.train_targets[:, 0])
+        model = Model(as_forest(fitted), run.ranks, study.target)
         values = np.random.default_rng(0).permutation(run.fold.train)
         rows, background = values[:20], values[20:120]
         theirs = shap.TreeExplainer(fitted, background, feature_perturbation="interventional").shap_values(rows)

@@ -43,7 +43,7 @@ st.caption(literal(details.split_note + ("" if result.exact else " The shares ar
 
 cautions(filter(None, [follower_note(result)]))
 titles = {key: measure_title(result, key) for key in MAIN_MEASURES}
-results.box_plots(result.measures, titles, results.how_many(len(result.players)), result)
+results.box_plots(result, titles, results.how_many(len(result.players)))
 st.caption(
     "Each box holds a tag's values over the runs, in the order of the shares. Notches are the paper's, and are drawn "
     "where they fit. They shrink as runs are added, so the verdicts below do not use them."

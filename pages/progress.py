@@ -1,11 +1,13 @@
+from statistics import fmean
+
 import streamlit as st
 
-from rfshap.study.settings import MEASURES
+from rfshap.charts.importance import early_bars
 from rfshap.ui import session
-from rfshap.ui.display import go_to, heading, next_step
-from rfshap.ui.following import follow
+from rfshap.ui.display import bullets, chart, go_to, heading, next_step, section
+from rfshap.ui.following import POLL_SECONDS, follow
 from rfshap.ui.loading import workspace
-from rfshap.ui.panels.results import FIRST_SHOWN, box_plots
+from rfshap.wording import counted
 from rfshap.workspace.records import Job
 
 heading(
@@ -26,16 +28,23 @@ st.session_state["watching"] = analysis.id
 follow(analysis, when_done=finish)
 
 
-@st.fragment(run_every=4)
-def results_so_far() -> None:
-    so_far = job.status.so_far
-    keys = [key for key in ("rf_shapley", "path_shapley", "permutation", "gini") if key in so_far]
-    if keys:
-        st.caption(
-            "An early look, from the runs finished so far. It has no verdicts yet, "
-            "and on a time series only Forest Shapley is protected from neighbouring rows."
-        )
-        box_plots(so_far, {key: MEASURES[key] for key in keys}, FIRST_SHOWN)
+@st.fragment(run_every=None if analysis.cancelled else POLL_SECONDS)
+def early_look() -> None:
+    status, shares = job.status, {}
+    for key, model in (("linear_shapley", "Straight lines"), ("rf_shapley", "Forest")):
+        if runs := status.so_far.get(key):
+            count = counted(len(next(iter(runs.values()))), "run")
+            shares[f"{model}, {count}"] = {player: fmean(values) for player, values in runs.items()}
+    if not shares:
+        return
+    section("Provisional results")
+    st.caption("Nothing here has been tested against chance yet, and any of it may change. Wait before you act on it.")
+    left, right = st.columns([3, 2], gap="large")
+    with left:
+        st.markdown("**What goes with the KPI**")
+        chart(early_bars(shares, status.labels), "early shares")
+    if status.levers:
+        right.markdown(f"**What moving a tag seems to do**\n\n{bullets(status.levers)}")
 
 
-results_so_far()
+early_look()

@@ -34,10 +34,12 @@ with side.container(border=True):
         st.error(literal(error))
         st.stop()
     choices.show_presets(form, seconds)
+    models, wait = f"{plan.runs * plan.coalitions:,} models", rough_time(seconds[request.settings.preset])
     st.markdown(
-        f"**{plan.runs * plan.coalitions:,} models in about {rough_time(seconds[request.settings.preset])}:** "
-        f"{plan.runs} runs of {'all' if plan.exact else 'a sample of'} {plan.coalitions:,} coalitions, "
-        f"on {plan.rows:,} rows."
+        f"**{'Up to ' * plan.may_settle}{models} in about {wait}:** {plan.runs} runs of "
+        f"{'all' if plan.exact else 'a sample of'} {plan.coalitions:,} coalitions, on {plan.rows:,} rows."
+        + " It ends sooner if the answer settles."
+        * plan.may_settle
     )
     st.caption(literal(plan.split_note))
     name = choices.choose_name(form)

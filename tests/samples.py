@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from rfshap.model.forest import Forest
+
 AWKWARD = ["FIC101.PV", "FIC*101*PV", "Cost ($/t) vs ($/MWh)", "<b>x</b>", "101", "=A1"]
 SMALL = {"runs": 5, "trees": 6}
 
@@ -32,6 +34,20 @@ def awkward(rows=400):
 def three_classes(rows=600, seed=0):
     frame = linear(rows, seed, noise=1)
     return frame.assign(y=pd.cut(frame["y"], [-np.inf, -1.5, 1.5, np.inf], labels=["low", "normal", "high"]))
+
+
+def as_forest(fitted):
+    """One of scikit-learn's, as an oracle for what is computed from node arrays."""
+    trees = [estimator.tree_ for estimator in fitted.estimators_]
+    roots = np.cumsum([0] + [tree.node_count for tree in trees[:-1]])
+
+    def joined(name):
+        return np.concatenate([getattr(tree, name) for tree in trees])
+
+    shift = np.repeat(roots, [tree.node_count for tree in trees])[:, None]
+    children = (np.column_stack([joined("children_left"), joined("children_right")]) + shift).astype(np.int32)
+    column, missing_left = joined("feature").clip(min=-1).astype(np.int32), joined("missing_go_to_left").astype(bool)
+    return Forest(roots, column, joined("threshold"), missing_left, children, joined("value")[:, :, 0])
 
 
 def runs_of(result, measure="rf_shapley"):

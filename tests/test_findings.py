@@ -174,7 +174,7 @@ def test_a_chance_that_peaks_in_the_middle_is_told_as_a_peak(plant_files):
         "Steel_Plate_Thickness",
         "Luminosity_Index",
     ]
-    result = analyze(read_table(plant_files / "steel_plates_faults.csv"), "K_Scatch_Fault", tags, runs=10, trees=6)
+    result = analyze(read_table(plant_files / "steel_plates_faults.csv"), "K_Scatch_Fault", tags, runs=10)
     found = next(driver for driver in result.summary.drivers if "Length_of_Conveyer" in driver.tags)
     assert found.direction == "peak"
 

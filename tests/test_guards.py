@@ -42,7 +42,11 @@ def evidence(share, score=0.6, spread=0.01):
 def verdict(copies, weak=False):
     study, never = study_of(plant(0, 10, 300)[["linear", "kpi"]], "kpi"), np.zeros(2, bool)
     additions = Additions(np.ones(2), never, never, np.zeros((2, 1)), np.zeros(1), np.array([-1]))
-    return Case(study, (evidence(0.3),), np.zeros((1, 1)), [(0,)], never[:1], additions, copies).judge(weak)[0].verdict
+    return (
+        Case(study, (evidence(0.3),), np.zeros((1, 1)), np.array([""]), [(0,)], never[:1], additions, copies)
+        .judge(weak)[0]
+        .verdict
+    )
 
 
 @pytest.mark.parametrize(

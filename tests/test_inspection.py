@@ -7,8 +7,8 @@ from sklearn.inspection import partial_dependence as sklearn_partial_dependence
 
 from rfshap.exploring import views as exploring
 from rfshap.model import effects, experience, importance
-from rfshap.model.forest import Forest
-from rfshap.shapley.exact import all_coalitions, shapley_values
+from rfshap.shapley.exact import all_coalitions, shapley_values, sparse_values
+from tests.samples import as_forest
 
 OWNS = np.eye(4, dtype=bool)
 
@@ -20,12 +20,13 @@ def case():
     target = 2 * values[:, 0] + values[:, 1] * values[:, 2]
     values[rng.random(values.shape) < 0.1] = np.nan
     fitted = RandomForestRegressor(6, max_features=2, max_depth=4, random_state=0).fit(values, target)
-    return fitted, Forest.from_sklearn(fitted), values, target[:, None]
+    return fitted, as_forest(fitted), values, target[:, None]
 
 
 def bags(case):
     fitted, forest, values, targets = case
-    for tree, rows in enumerate(importance.out_of_bag_rows(fitted, len(values), np.random.default_rng(0))):
+    drawn = np.array([np.isin(np.arange(len(values)), bag) for bag in fitted.estimators_samples_])
+    for tree, rows in enumerate(importance.out_of_bag_rows(drawn, 4, np.random.default_rng(0))):
         assert not np.isin(rows, fitted.estimators_samples_[tree]).any()
         yield fitted.estimators_[tree], importance.OutOfBag(forest, tree, values[rows], targets[rows])
 
@@ -60,12 +61,14 @@ def test_local_effects_ignore_what_a_model_does_where_the_plant_never_ran():
 def test_permutation_is_the_rise_in_each_trees_out_of_bag_error(case):
     for tree, bag in bags(case):
         rng, expected = np.random.default_rng(1), []
+        sets = importance.path_contributions(bag, OWNS, np.random.default_rng(2))[0]
         for column in range(4):
             shuffled = bag.values.copy()
-            shuffled[:, column] = bag.values[rng.permutation(len(shuffled)), column]
+            if sets[:, column].any():
+                shuffled[:, column] = bag.values[rng.permutation(len(shuffled)), column]
             before, after = (((tree.predict(rows) - bag.targets[:, 0]) ** 2).mean() for rows in (bag.values, shuffled))
             expected.append(after - before)
-        assert importance.permutation(bag, OWNS, np.random.default_rng(1)) == pytest.approx(expected)
+        assert importance.permutation(bag, OWNS, sets, np.random.default_rng(1)) == pytest.approx(expected)
 
 
 def test_gini_on_one_hot_targets_is_the_fall_in_the_gini_index():
@@ -75,9 +78,9 @@ def test_gini_on_one_hot_targets_is_the_fall_in_the_gini_index():
     rules = {"max_features": None, "max_depth": 2, "random_state": 0}
     classifier = RandomForestClassifier(4, **rules).fit(values, classes)
     expected = np.mean([tree.tree_.compute_feature_importances(normalize=False) for tree in classifier], axis=0)
-    assert importance.gini(RandomForestRegressor(4, **rules).fit(values, np.eye(3)[classes]), OWNS) == pytest.approx(
-        expected
-    )
+    fitted = RandomForestRegressor(4, **rules).fit(values, np.eye(3)[classes])
+    weights = np.concatenate([tree.tree_.weighted_n_node_samples for tree in fitted])
+    assert importance.gini(as_forest(fitted), weights, OWNS) == pytest.approx(expected)
 
 
 def test_both_path_readings_equal_a_brute_force_shapley_computation(case):
@@ -92,7 +95,7 @@ def test_both_path_readings_equal_a_brute_force_shapley_computation(case):
         np.add.at(worth, names, (after - before) / len(moved))
         within = np.array([sum(worth[part] for part in range(16) if part & whole == part) for whole in range(16)])
         found = importance.path_contributions(bag, OWNS, np.random.default_rng(1))
-        assert importance.literal_values(*found) == pytest.approx(shapley_values(worth))
+        assert sparse_values(*found) == pytest.approx(shapley_values(worth))
         assert importance.dividends(*found) == pytest.approx(shapley_values(within))
 
 
@@ -114,8 +117,9 @@ def test_experience_ends_where_correlated_tags_part():
     assert experience.is_familiar(rows[:, :2], np.array([1, 1.0]))
     assert not experience.is_familiar(rows[:, :2], np.array([1, -1.0]))
     grid = np.array([-1.0, 1.0])
-    assert (experience.plausible_share(rows, 0, grid) < 0.3).all()
-    assert (experience.plausible_share(rows, 2, grid) > 0.9).all()
+    tied, _, free = experience.plausible_shares(rows, [grid] * 3)
+    assert (tied < 0.3).all()
+    assert (free > 0.9).all()
     assert experience.visited_cells(rows[abs(x) > 0.5, :2], (grid, grid), (0, 0)).tolist() == [
         [True, False],
         [False, True],

@@ -16,6 +16,7 @@ from rfshap.learners.forest import FastForest
 from rfshap.learners.kernel.growing import grow_forests
 from rfshap.learners.kernel.memory import MAX_DEPTH, Buffers
 from rfshap.learners.linear import Linear
+from rfshap.model.forest import Forest
 
 
 @pytest.fixture
@@ -325,3 +326,23 @@ def test_an_estimator_of_the_wrong_kind_is_refused(estimator, classes, needed):
     fold = messy_fold(0, 50, 2, classes)
     with pytest.raises(InputError, match=f"needs a {needed}"):
         AnyEstimator(estimator).score(fold, everything(fold))
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3])
+@pytest.mark.parametrize("min_leaf", [1, 5])
+def test_kept_trees_predict_what_the_scored_forest_does(random, classes, min_leaf):
+    values = random.normal(size=(900, 5))
+    values[:, 1] = values[:, 1].round()
+    target = values[:, 0] + values[:, 1] * values[:, 2] + 0.3 * random.normal(size=900)
+    values[:, :2][random.random((900, 2)) < 0.15] = np.nan
+    values[500:520, 2] = np.nan  # No training row lacks this column.
+    fold = fold_of(values, np.digitize(target, [0, 1][: classes - 1]) if classes else target)
+    learner, used = FastForest(ForestRules(7, 2, min_leaf)), np.array([True, True, True, False, True])
+    trees, residuals = learner.trees(fold, used), learner.residuals(fold, used[None])[0].T
+    kept = Forest.of(trees)
+    assert (fold.test_targets - kept.predict(fold.test))[:, : residuals.shape[1]] == pytest.approx(residuals, abs=1e-5)
+    assert (len(kept.roots), 3 in kept.column) == (7, False)
+    assert trees.weight[kept.roots].tolist() == [learner.rules.draws(450)] * 7
+    for tree, drawn in enumerate(trees.drawn):
+        assert np.unique(kept.leaves(tree, fold.train[drawn]), return_counts=True)[1].min() >= min_leaf
+    assert not classes or kept.value.sum(axis=1) == pytest.approx(1, abs=1e-5)

@@ -154,7 +154,9 @@ def test_windows_are_plain_means_that_stop_at_a_units_start():
     past, weights = Past(signals, edges), np.linspace(1, -1, len(spans))
     np.testing.assert_allclose(window_means(values, signals, edges), means)
     np.testing.assert_allclose(past.of(values), earlier)
-    np.testing.assert_allclose(past.unforeseen(values[:, None], weights)[:, 0], values - earlier @ weights, atol=1e-12)
+    np.testing.assert_allclose(
+        past.unforeseen(values[:, None], weights, values)[:, 0], (values - earlier @ weights) * values, atol=1e-12
+    )
 
 
 ODD = {

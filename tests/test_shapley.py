@@ -8,22 +8,22 @@ from hypothesis import strategies as st
 from rfshap.examples import ALDRICH1_COVARIANCE, COAL_CORRELATION, LEACH_CORRELATION
 from rfshap.learners.fold import Fold
 from rfshap.learners.linear import Linear
-from rfshap.shapley.exact import all_coalitions, interactions, shapley_values
+from rfshap.shapley import kriging
+from rfshap.shapley.exact import all_coalitions, interactions, shapley_values, sparse_values
 from rfshap.shapley.intervals import interval, pool
-from rfshap.shapley.sampling import choose_coalitions, estimate_values, least_budget, regression_values
+from rfshap.shapley.sampling import choose_coalitions, estimate_values, least_budget
 from rfshap.shapley.subsets import best_of_each_size, search_sets
-from rfshap.shapley.surrogate import Surrogate, fit_surrogate
+from rfshap.shapley.surrogate import Surrogate
 
 seeded = settings(derandomize=True, max_examples=25, deadline=None)
 
 
 def table_of(game, coalitions):
-    met = (game.conditions[None] == 0) | (coalitions[:, None] == (game.conditions > 0)[None])
-    return met.all(axis=2) @ game.values
+    return np.where(coalitions[:, None], game.present, game.absent).prod(axis=2) @ game.weights
 
 
-def random_leaves(rng, players, leaves=12):
-    return Surrogate(rng.choice([-1, 0, 0, 1], (leaves, players)).astype(np.int8), rng.normal(size=leaves))
+def random_products(rng, players, terms=12):
+    return Surrogate(*rng.uniform(0.05, 2, (2, terms, players)), rng.normal(size=terms))
 
 
 @seeded
@@ -68,52 +68,76 @@ def test_linear_shapley_gives_the_known_answers(matrix, known):
 @seeded
 @given(st.integers(2, 6), st.integers(0, 10**6))
 def test_the_surrogates_closed_forms_equal_the_definitions(players, seed):
-    game = random_leaves(np.random.default_rng(seed), players)
+    game = random_products(np.random.default_rng(seed), players)
     v = table_of(game, all_coalitions(players))
     assert game.shapley_values() == pytest.approx(shapley_values(v), abs=1e-6)
     assert game.interactions() == pytest.approx(interactions(v), abs=1e-6)
-    assert game.given(0, True).shapley_values()[1:] == pytest.approx(shapley_values(v[1::2]), abs=1e-6)
+    assert game.scores(all_coalitions(players)) == pytest.approx(v)
 
 
-def test_a_fitted_surrogate_and_its_residuals_make_up_the_scores():
-    coalitions = choose_coalitions(9, 100, rng := np.random.default_rng(0))
-    scores = rng.normal(size=100)
-    game, residuals = fit_surrogate(coalitions, scores)
-    assert table_of(game, coalitions) + residuals + scores.mean() == pytest.approx(scores)
+def test_the_likelihoods_gradient_equals_its_finite_differences(monkeypatch):
+    monkeypatch.setattr(kriging, "TRUST", 0)
+    sample = choose_coalitions(7, 60, rng := np.random.default_rng(0))
+    process = kriging._Process(sample, np.tanh(sample @ rng.random(7)) + 0.01 * rng.normal(size=60))
+    process.logs[-1] = -40  # This noise follows the overlap, which the gradient leaves out.
+
+    def likelihood(logs):
+        process.logs = logs
+        inverse = process._solve()[-1]
+        return (np.linalg.slogdet(inverse)[1] - process.scores @ inverse @ process.scores) / 2
+
+    gradient, logs = process.gradient(), process.logs
+    steps = [(likelihood(logs + step) - likelihood(logs - step)) / 2e-4 for step in 1e-4 * np.eye(len(logs))]
+    assert gradient == pytest.approx(steps, abs=1e-3)
 
 
 @seeded
 @given(st.sampled_from([4, 5, 6, 13, 70, 200]), st.integers(0, 40), st.integers(0, 10**6))
-def test_a_sample_is_distinct_paired_within_budget_and_extends_a_smaller_one(players, pairs, seed):
+def test_a_sample_is_distinct_within_budget_and_extends_a_smaller_one(players, pairs, seed):
     budget = min(least_budget(players) + 2 * pairs, 2**players - 2)
     sample, larger = (choose_coalitions(players, each, np.random.default_rng(seed)) for each in (budget, budget + 2))
     names = {row.tobytes() for row in sample}
     assert len(names) == len(sample) == budget
-    assert all((~row).tobytes() in names for row in sample)
+    assert all((~row).tobytes() in names for row in np.eye(players, dtype=bool))
     assert all(row.tobytes() in names for row in np.eye(players, dtype=bool))
     assert names <= {row.tobytes() for row in larger}
 
 
-def test_regression_on_a_complete_table_is_exact():
+def test_an_estimate_from_a_complete_table_is_exact():
     v = np.random.default_rng(0).normal(size=64)
-    assert regression_values(all_coalitions(6), v) == pytest.approx(shapley_values(v))
+    assert estimate_values(all_coalitions(6), v)[0] == pytest.approx(shapley_values(v))
+    assert sparse_values(all_coalitions(6), v) == pytest.approx(shapley_values(v))
 
 
-def test_sampled_values_add_up_and_come_close():
+@pytest.mark.parametrize("budget", [256, 1200])
+def test_sampled_values_add_up_and_come_close(budget):
     rng = np.random.default_rng(0)
     weights = rng.random(12) ** 3
     exact = shapley_values(1 - np.exp(-(all_coalitions(12) @ weights)))
-    sample = choose_coalitions(12, 256, rng)
+    sample = choose_coalitions(12, budget, rng)
     estimate = estimate_values(sample, 1 - np.exp(-(sample @ weights)))[0]
     assert estimate.sum() == pytest.approx(exact.sum())
-    plain = regression_values(sample, 1 - np.exp(-(sample @ weights)))
-    error, plain_error = (np.sqrt(np.mean((values - exact) ** 2)) for values in (estimate, plain))
-    assert error < min(0.004, plain_error)
+    assert estimate == pytest.approx(exact, abs=0.001)
+
+
+def test_among_idle_players_a_small_sample_finds_twins_and_a_pair_that_needs_each_other():
+    exact, found = np.zeros(100), []
+    exact[:5] = 0.2, 0.2, 0.15, 0.15, 0.1
+    for seed in range(10):
+        a, b, c, d, e = (sample := choose_coalitions(100, 282, rng := np.random.default_rng(seed))).T[:5]
+        scores = 0.4 * (a | b) + 0.3 * (c & d) + 0.1 * e + rng.normal(0, 0.003, len(sample)) * sample.any(axis=1)
+        found.append(estimate_values(sample, scores)[0])
+    assert np.mean(found, axis=0) == pytest.approx(exact, abs=0.005)
+
+
+def test_a_table_of_equal_scores_gives_no_shares():
+    assert estimate_values(choose_coalitions(9, 40, np.random.default_rng(0)), np.zeros(40))[0] == pytest.approx(0)
 
 
 def test_the_search_skips_a_twin_that_adds_nothing():
     """Players 0 and 1 carry the same 0.6, and player 2 adds 0.25, which is less than either twin's share."""
-    game = Surrogate(np.array([[-1, -1, 0, 0], [0, 0, 1, 0]], np.int8), np.array([-0.6, 0.25]))
+    absent, present = np.array([[[1, 1, 1, 1], [1, 1, 0, 1]], [[0, 0, 1, 1], [1, 1, 1, 1]]]) + 1e-9
+    game = Surrogate(absent, present, np.array([-0.6, 0.25]))
     pairs = [row for row in search_sets(game) if row.sum() == 2]
     assert any(row[2] and row[0] != row[1] for row in pairs)
 

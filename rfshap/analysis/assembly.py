@@ -10,9 +10,10 @@ from rfshap.analysis.curving import gather_effects
 from rfshap.analysis.judging.additions import Additions
 from rfshap.analysis.judging.evidence import Evidence
 from rfshap.analysis.judging.nulls import Copies
-from rfshap.analysis.judging.relations import Giveaway
+from rfshap.analysis.judging.relations import Giveaway, Traits
 from rfshap.analysis.judging.verdicts import Case
-from rfshap.analysis.scoring import LinearShares, RunScores
+from rfshap.analysis.scoring import RunScores
+from rfshap.analysis.sharing import LinearShares, RunShares
 from rfshap.analysis.summing import Conclusion
 from rfshap.model.fitting import inputs_of
 from rfshap.model.forest import Forest
@@ -36,12 +37,14 @@ class Finished:
     """The results of units: by run, by player for the copies, and under 0 for those that run once."""
 
     inspected: dict[int, fits.Inspection] = field(default_factory=dict)
+    shared: dict[int, RunShares] = field(default_factory=dict)
     linear: dict[int, LinearShares] = field(default_factory=dict)
     mtry: dict[int, checks.MtryScores] = field(default_factory=dict)
     random: dict[int, checks.RandomScore] = field(default_factory=dict)
     held_out: dict[int, checks.HeldOut] = field(default_factory=dict)
     copies: dict[int, Copies] = field(default_factory=dict)
     giveaway: dict[int, Giveaway] = field(default_factory=dict)
+    traits: dict[int, Traits] = field(default_factory=dict)
     by_lag: dict[int, checks.LagCorrelations] = field(default_factory=dict)
     kept: dict[int, fits.KeptForest] = field(default_factory=dict)
     lines: dict[int, Weights] = field(default_factory=dict)
@@ -52,12 +55,17 @@ class Finished:
     synergy: np.ndarray = field(default_factory=lambda: np.empty(0))
 
     @property
+    def shares(self) -> dict[str, np.ndarray]:
+        """The two Shapley measures, as (finished runs, players), once they have a run."""
+        games: dict[str, dict] = {"rf_shapley": self.shared, "linear_shapley": self.linear}
+        return {key: np.array([run.shares for run in in_order(runs)]) for key, runs in games.items() if runs}
+
+    @property
     def measures(self) -> dict[str, np.ndarray]:
-        """Those that need no refitted forests, as (finished runs, players)."""
+        """All that were computed, likewise."""
         runs = in_order(self.inspected)
-        found = {"linear_shapley": np.array([run.shares for run in in_order(self.linear)])}
-        found |= {key: np.array([getattr(run, key, ()) for run in runs]) for key in MEASURES.keys() - found}
-        return {key: found[key] for key in MEASURES if found[key].size}
+        found = {key: np.array([getattr(run, key, ()) for run in runs]) for key in MEASURES} | self.shares
+        return {key: values for key, values in found.items() if values.size}
 
     @property
     def transforms(self) -> tuple[Transform, ...]:
@@ -72,7 +80,6 @@ def in_order(results: dict[int, T]) -> list[T]:
 def assemble(work: Finished, case: Case, conclusion: Conclusion, recipe: str, damaged: int) -> Result:
     """`damaged` counts the cache files that had to be made again."""
     study, forest = case.study, case.models[0]
-    values = {"rf_shapley": forest.shares} | work.measures
     result = Result(
         target=study.target.name,
         players=study.players,
@@ -81,7 +88,7 @@ def assemble(work: Finished, case: Case, conclusion: Conclusion, recipe: str, da
         exact=study.exact,
         score=forest.score,
         baseline=forest.baseline,
-        measures={key: dict(zip(study.players, runs.T, strict=True)) for key, runs in values.items()},
+        measures={key: dict(zip(study.players, runs.T, strict=True)) for key, runs in work.measures.items()},
         shares=case.judge(conclusion.weak),
         warnings=(),
         notes=(),
@@ -100,7 +107,10 @@ def assemble(work: Finished, case: Case, conclusion: Conclusion, recipe: str, da
         result.summary, drivers=tuple(replace(d, direction=s.direction, sentence=s.text) for d, s in told)
     )
     return replace(
-        result, warnings=tuple(warnings), notes=(*setup_notes(study), *result_notes(result)), summary=summary
+        result,
+        warnings=tuple(warnings),
+        notes=(*setup_notes(study, len(result.score)), *result_notes(result)),
+        summary=summary,
     )
 
 
@@ -117,7 +127,7 @@ def _details(work: Finished, case: Case, conclusion: Conclusion, recipe: str) ->
         labels=table.labels,
         units=table.units,
         roles=dict(table.roles),
-        settings=_settings_used(study),
+        settings=_settings_used(study) | {"runs": len(runs)},
         recipe=recipe,
         series=study.dependence.series,
         step_seconds=study.timeline.step_seconds,
@@ -157,7 +167,7 @@ def _settings_used(study: Study) -> dict[str, Any]:
     return (
         vars(study.settings)
         | vars(study.rules)
-        | {"runs": study.runs, "budget": study.budget, "split": study.splitter.kind, "split_by": study.split_by}
+        | {"budget": study.budget, "split": study.splitter.kind, "split_by": study.split_by}
         | {"lag": "auto" if study.searches else "none", "max_lag": study.max_lag if study.searches else None}
         | {"unit": study.table.unit_column}
         | {"learner": learner if isinstance(learner, str) else type(learner).__name__}

@@ -7,7 +7,7 @@ import numpy as np
 from rfshap.analysis import fits
 from rfshap.analysis.checks import LagCorrelations
 from rfshap.analysis.judging.verdicts import Case
-from rfshap.model.experience import plausible_share
+from rfshap.model.experience import plausible_shares
 from rfshap.results.result import Effect
 
 
@@ -25,8 +25,9 @@ def gather_effects(
     its local effects from the sum of curves that showed it.
     """
     study, forests = case.study, runs[: fits.CURVE_RUNS]
-    grids, (lags, mixings) = fits.grids(study), np.array([run.transforms for run in runs]).T
+    grids, (lags, mixings) = study.grids, np.array([run.transforms for run in runs]).T
     correlations = dict(zip(by_lag.tags, by_lag.correlations, strict=True)) if by_lag else {}
+    allowed = plausible_shares(sample, grids)
     ends, certain, effects = np.cumsum([0, *map(len, grids)]), case.certain @ study.owns, []
     for at, (column, grid) in enumerate(zip(study.columns, grids, strict=True)):
         own, axis = slice(ends[at], ends[at + 1]), replace(study.encoded[column.tag][0], name=column.name)
@@ -35,7 +36,7 @@ def gather_effects(
         ).swapaxes(0, 1)
         if certain[at]:
             local = case.additions.curves[:, own, None] * study.target.scale + study.target.centre
-        plausible = np.ones(len(grid)) if axis.levels else plausible_share(sample, at, grid)
+        plausible = np.ones(len(grid)) if axis.levels else allowed[at]
         timing = lags[at].astype(int), correlations.get(column.tag, np.empty(0)), mixings[at]
         effects.append(Effect(axis, column.tag, column.player, grid, partial, local, plausible, *timing))
     return tuple(effects)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rfshap.analysis.judging.evidence import LEAST_SHARE, Pooling
+from rfshap.analysis.judging.evidence import LEAST_SHARE, Evidence, Pooling
 from rfshap.analysis.judging.verdicts import Family
 from rfshap.analysis.scoring import RunScores, learner_of, score_with
 from rfshap.execution import cost
@@ -13,7 +13,7 @@ from rfshap.execution.running import Runner
 from rfshap.execution.units import make_unit
 from rfshap.learners.linear import Linear
 from rfshap.shapley.exact import shapley_values
-from rfshap.shapley.sampling import choose_coalitions, regression_values
+from rfshap.shapley.sampling import choose_coalitions, estimate_values
 from rfshap.study.quicker import quicker_study
 from rfshap.study.runs import get_run, seed_for
 from rfshap.study.study import Study
@@ -112,21 +112,39 @@ class Contest:
         coalitions = choose_coalitions(count, max(BUDGET, 6 * count), np.random.default_rng(seed_for(self.study)))
         found = self._score(coalitions @ members > 0, not leader.linear, leader.linear, leader.quicker)
         scores, exact = found.lines if leader.linear else found.forest, len(coalitions) == 2**count
-        shares = np.array([shapley_values(run) if exact else regression_values(coalitions, run) for run in scores])
+        shares = np.array([shapley_values(run) if exact else estimate_values(coalitions, run)[0] for run in scores])
         all_but = [(coalitions != own).all(axis=1).argmax() for own in np.eye(count, dtype=bool)]
         return _floored(shares, scores[:, -1:] - scores[:, all_but], leader.pooling), scores[:, 0]
 
+    def with_all_losses(self, models: tuple[Evidence, ...]) -> tuple[Evidence, ...]:
+        """The forest's evidence and perhaps that of lines, with each player left out in the study's remaining runs."""
+        if not (later := range(len(self.tables), self.study.runs)):
+            return models
+        sets = ~np.eye(1 + len(self.study.players), len(self.study.players), -1, bool)
+        found = self._run(later, sets, True, len(models) > 1, False)
+        weights = np.append(self.pooling.weights, found.weight if found.weight.any() else np.ones(len(later)))
+        pooling = replace(self.pooling, weights=weights)
+        return tuple(
+            replace(model, all_losses=(pooling, np.vstack([model.losses[1], scores[:, :1] - scores[:, 1:]])))
+            for model, scores in zip(models, (found.forest, found.lines), strict=False)
+        )
+
     def _score(self, sets: np.ndarray, forest: bool, lines: bool, quicker: bool) -> SetScores:
-        study, known = self.study, not quicker and all(table.holds(sets) for table in self.tables)
-        forest, runs = forest and not known, range(min(study.runs, QUICKER_RUNS) if quicker else study.runs)
-        seconds = cost.of_fold(study) + forest * cost.of_scores(study, len(sets)) / 2
+        known = not quicker and all(table.holds(sets) for table in self.tables)
+        runs = range(len(self.tables))[: QUICKER_RUNS if quicker else None]
+        found = self._run(runs, sets, forest and not known, lines, quicker)
+        return found._replace(forest=np.array([table.look_up(sets) for table in self.tables])) if known else found
+
+    def _run(self, runs: range, sets: np.ndarray, forest: bool, lines: bool, quicker: bool) -> SetScores:
+        study, fresh = self.study, quicker or runs.start > 0
+        seconds = (
+            0.01 + fresh * (cost.of_fold(study) + cost.of_search(study)) + forest * cost.of_scores(study, len(sets))
+        )
         units = [make_unit(study, seconds, score_sets, run, sets, forest, lines, quicker) for run in runs]
         if forest and study.settings.learner != "forest":  # The keys do not name the learner.
             units = [replace(unit, key=None) for unit in units]
-        found = SetScores(
-            *map(np.array, zip(*self.runner.run("Summing up", units, cost.of_kept_forest(study)), strict=True))
-        )
-        return found._replace(forest=np.array([table.look_up(sets) for table in self.tables])) if known else found
+        later = cost.of_finishing(study) if runs.start else cost.of_kept_forest(study)
+        return SetScores(*map(np.array, zip(*self.runner.run("Summing up", units, later), strict=True)))
 
 
 def _floored(shares: np.ndarray, lasts: np.ndarray, pooling: Pooling) -> np.ndarray:

@@ -9,11 +9,8 @@ from rfshap.execution import cost
 from rfshap.execution.cache import Cache
 from rfshap.execution.units import Unit, short_digest
 from rfshap.learners.base import Learner
-from rfshap.learners.estimator import AnyEstimator, ReferenceForest
 from rfshap.learners.forest import FastForest
-from rfshap.learners.linear import Linear
-from rfshap.shapley.exact import MAX_EXACT_PLAYERS, all_coalitions, shapley_values
-from rfshap.shapley.sampling import choose_coalitions, estimate_values
+from rfshap.shapley.sampling import choose_coalitions
 from rfshap.study.runs import get_run, seed_for
 from rfshap.study.study import Study
 
@@ -27,29 +24,12 @@ class BatchScores(NamedTuple):
     scores: np.ndarray
 
 
-class SampledShares(NamedTuple):
-    """One run's estimate, and the leaves of its surrogate."""
-
-    shares: np.ndarray
-    conditions: np.ndarray
-    values: np.ndarray
-
-
-class LinearShares(NamedTuple):
-    """The scores of all players, of none, of each alone and of all but each; and the shares."""
-
-    score: np.ndarray
-    baseline: np.ndarray
-    alone: np.ndarray
-    without: np.ndarray
-    shares: np.ndarray
-
-
 def learner_of(study: Study) -> Learner:
-    learner = study.settings.learner
-    if study.settings.forest:
-        return FastForest(study.rules) if learner == "forest" else ReferenceForest(study.rules)
-    return AnyEstimator(learner)
+    if (learner := study.settings.learner) == "forest":
+        return FastForest(study.rules)
+    from rfshap.learners.estimator import AnyEstimator, ReferenceForest  # scikit-learn is slow to import.
+
+    return ReferenceForest(study.rules) if study.settings.forest else AnyEstimator(learner)
 
 
 def coalitions_of(study: Study, run: int) -> np.ndarray:
@@ -66,23 +46,6 @@ def score_with(learner: Learner, study: Study, run: int, coalitions: np.ndarray)
 
 def score_batch(study: Study, run: int, coalitions: np.ndarray) -> BatchScores:
     return BatchScores(np.packbits(coalitions, axis=1), score_with(learner_of(study), study, run, coalitions))
-
-
-def share_sample(study: Study, coalitions: np.ndarray, scores: np.ndarray) -> SampledShares:
-    values, surrogate = estimate_values(coalitions, scores)
-    return SampledShares(values, surrogate.conditions, surrogate.values)
-
-
-def share_linear(study: Study, run: int, budget: int) -> LinearShares:
-    """Least squares is cheap enough to enumerate wherever that is possible in a moment."""
-    exact = study.exact or len(study.players) <= MAX_EXACT_PLAYERS - 3
-    table = RunScores(
-        study, run, all_coalitions(len(study.players)) if exact else coalitions_of(study, run), Cache(None)
-    )
-    table.scores = scores = score_with(Linear(), study, run, table.coalitions)
-    return LinearShares(
-        *table.landmarks(), shapley_values(scores) if exact else estimate_values(table.coalitions, scores)[0]
-    )
 
 
 class RunScores:
@@ -118,11 +81,12 @@ class RunScores:
         single = np.eye(self.coalitions.shape[1], dtype=bool)
         return self.scores[-1], self.scores[0], self.look_up(single), self.look_up(~single)
 
-    def units(self, workers: int) -> list[Unit]:
+    def units(self, least: float) -> list[Unit]:
+        """For the scores that are not known: at least so many, so that all workers have one."""
         study, unknown = self.study, np.flatnonzero(np.isnan(self.scores))
         seconds = cost.of_scores(study, len(unknown))
         predictions = len(unknown) * cost.test_rows(study) * study.targets.shape[1]
-        count = max(seconds / UNIT_SECONDS, predictions / PREDICTIONS_PER_UNIT, workers / study.runs)
+        count = max(seconds / UNIT_SECONDS, predictions / PREDICTIONS_PER_UNIT, least)
         batches = np.array_split(unknown, min(math.ceil(count), len(unknown))) if len(unknown) else []
         return [self._unit(self.coalitions[batch], seconds * len(batch) / len(unknown)) for batch in batches]
 

@@ -53,6 +53,24 @@ def _notch_fits(values: np.ndarray) -> bool:
     return bool(1.57 * (high - low) / np.sqrt(len(values)) <= min(middle - low, high - middle) + 0.002)
 
 
+def early_bars(shares: Mapping[str, Mapping[str, float]], labels: Mapping[str, str], most: int = 10) -> go.Figure:
+    """Provisional shares, by kind of model and then by player. They are pale, so as not to pass for findings."""
+    first = next(iter(shares.values()))
+    players = sorted(first, key=lambda player: -max(each[player] for each in shares.values()))[:most]
+    names = [labels.get(player, player) for player in players]
+    drawn = figure(rows_height(names, extra=130), x="Provisional share of the variation", yaxis=name_axis(names))
+    for (model, values), colour in zip(shares.items(), (NEUTRAL, MODEL), strict=False):
+        drawn.add_bar(
+            x=[max(values[player], 0) for player in players],
+            y=list(range(len(players))),
+            name=model,
+            orientation="h",
+            marker={"color": faded(colour, 0.45), "line": {"color": colour, "width": 1}},
+            hovertemplate="%{x:.0%}<extra></extra>",
+        )
+    return drawn.update_layout(showlegend=True).update_xaxes(tickformat=".0%", rangemode="tozero")
+
+
 def share_bars(result: Result, most: int = 12) -> go.Figure:
     """The findings' shares with their intervals, and what remains up to 100%."""
     summary, baseline = result.summary, max(result.summary.baseline, 0)

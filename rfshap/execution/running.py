@@ -9,6 +9,7 @@ from typing import Any
 from rfshap.execution.cache import Cache
 from rfshap.execution.executors import Executor
 from rfshap.execution.units import Unit
+from rfshap.study.study import Study
 
 Delivery = tuple[Unit, Callable[[Any], None]]
 """A unit, and where its result goes."""
@@ -23,6 +24,8 @@ class Progress:
     """Units that were finished and cached since this start."""
     so_far: dict[str, dict[str, list[float]]] = field(default_factory=dict)
     """By measure and player, the values in the runs that are finished."""
+    levers: list[str] = field(default_factory=list)
+    """What the leading levers seem to do, in sentences."""
 
 
 Report = Callable[[Progress], None]
@@ -55,6 +58,12 @@ class Runner:
         """The units' results, in their order."""
         found: list[Any] = [None] * len(units)
         self.deliver(stage, [(unit, partial(found.__setitem__, at)) for at, unit in enumerate(units)], later)
+        return found
+
+    def here(self, unit: Unit, study: Study) -> Any:
+        """A short unit's result, without waiting for a worker."""
+        if not (found := self.cache.get(unit.key, unit.kind)):
+            self.cache.put(unit.key, found := unit.run(study))
         return found
 
     def _report(self, stage: str, left: float) -> None:

@@ -16,7 +16,7 @@ MOST_LEVELS = 6
 GROUP_FROM_CORRELATION = 0.9
 
 
-def thinned(frame: pd.DataFrame, most: int = MOST_ROWS) -> pd.DataFrame:
+def thinned(frame: pd.DataFrame | pd.Series, most: int = MOST_ROWS) -> pd.DataFrame:
     """A fixed random sample, in order. Every n-th row could fall in step with a daily cycle."""
     return (
         frame if len(frame) <= most else frame.iloc[np.sort(np.random.default_rng(0).choice(len(frame), most, False))]

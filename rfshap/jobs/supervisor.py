@@ -5,13 +5,14 @@ import subprocess
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
 import psutil
 
 from rfshap.jobs.queue import next_job, open_jobs
+from rfshap.jobs.worker import FIRST_SPARE, SPARE
 from rfshap.workspace.cleaning import sweep
 from rfshap.workspace.folder import Workspace
 from rfshap.workspace.records import Job
@@ -26,6 +27,8 @@ class Supervisor:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.children: dict[str, subprocess.Popen] = {}
+        self.spare: subprocess.Popen | None = None
+        self.spare_wanted = False
 
     def tick(self) -> None:
         for ended in [key for key, child in list(self.children.items()) if child.poll() is not None]:
@@ -36,13 +39,29 @@ class Supervisor:
         if (key := next_job(waiting, [jobs[key] for key in running])) and not (job := Job(self.workspace, key)).done:
             job.folder.mkdir(exist_ok=True)
             job.set_status(replace(job.status, attempts=job.status.attempts + 1, stage="Starting"))
-            self.launch(key, "rfshap.jobs.worker", job.folder / "log.txt")
+            self._start(job)
+        elif not jobs and self.spare_wanted:
+            self.warm_up(SPARE)
 
-    def warm_up(self) -> None:
+    def warm_up(self, name: str = FIRST_SPARE) -> None:
+        """Start a spare worker, which spares the next job some seconds. It is replaced once the queue is empty."""
+        self.spare_wanted = False
         with suppress(OSError):  # The server must start even on a full disk.
-            self.launch("warmup", "rfshap.jobs.warmup", self.workspace.home / "warmup.log")
+            self.launch(name, self.workspace.home / "warmup.log")
+            self.spare = self.children.pop(name)
 
-    def launch(self, name: str, module: str, log_path: Path) -> None:
+    def _start(self, job: Job) -> None:
+        spare, self.spare = self.spare, None
+        if spare and spare.stdin:
+            self.spare_wanted = True
+            with suppress(OSError), closing(spare.stdin) as line:
+                if spare.poll() is None:
+                    line.write(f"{job.key}\n".encode())
+                    self.children[job.key] = spare
+                    return
+        self.launch(job.key, job.log_path)
+
+    def launch(self, name: str, log_path: Path) -> None:
         """The child outlives this process, and a Ctrl+C in its terminal."""
         flags = 0
         if sys.platform == "win32":
@@ -51,9 +70,9 @@ class Supervisor:
             flags |= subprocess.BELOW_NORMAL_PRIORITY_CLASS
         with log_path.open("ab") as output:
             self.children[name] = subprocess.Popen(
-                [sys.executable, "-m", module, str(self.workspace.home), name],
+                [sys.executable, "-m", "rfshap.jobs.worker", str(self.workspace.home), name],
                 cwd=Path(__file__).parents[2],  # A checkout works without being installed.
-                stdin=subprocess.DEVNULL,
+                stdin=subprocess.PIPE if name in (SPARE, FIRST_SPARE) else subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
                 start_new_session=True,
@@ -94,3 +113,6 @@ def supervising(workspace: Workspace) -> Iterator[Supervisor]:
     finally:
         stop.set()
         thread.join()
+        if supervisor.spare:
+            supervisor.spare.kill()
+            supervisor.spare.communicate()

@@ -1,4 +1,7 @@
-"""The process that runs one job: `python -m rfshap.jobs.worker HOME JOB`."""
+"""The process that runs one job: `python -m rfshap.jobs.worker HOME JOB`.
+
+With `SPARE` or `FIRST_SPARE` as its job, it gets ready and then reads the real one from its input.
+"""
 
 import errno
 import logging
@@ -16,15 +19,32 @@ from rfshap.errors import InputError, explain_disk_fault
 from rfshap.workspace.folder import Workspace
 from rfshap.workspace.records import Job
 
+SPARE, FIRST_SPARE = "spare", "first-spare"
 log = logging.getLogger("rfshap.worker")
 
 
 def work(home: str, key: str) -> None:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
-    job = Job(Workspace.open(home), key)
+    workspace = Workspace.open(home)
+    if key in (SPARE, FIRST_SPARE) and not (key := _stand_by(workspace, key == FIRST_SPARE)):
+        return
+    job = Job(workspace, key)
     with suppress(Timeout), job.workspace.lock(key).acquire(timeout=2):
         threading.Thread(target=_stop_when_unwanted, args=(job,), daemon=True).start()
         run_job(job)
+
+
+def _stand_by(workspace: Workspace, measure: bool) -> str:
+    """The job, or "" if the server has ended first."""
+    try:
+        import_module("rfshap.jobs.warmup").warm_up(workspace, measure)
+    except Exception:  # The job will meet the same fault, and can report it.
+        log.exception("Getting ready failed")
+    if key := sys.stdin.readline().strip():
+        with suppress(OSError), Job(workspace, key).log_path.open("ab") as output:
+            for stream in (sys.stdout, sys.stderr):
+                os.dup2(output.fileno(), stream.fileno())
+    return key
 
 
 def run_job(job: Job) -> None:
@@ -42,7 +62,7 @@ def run_job(job: Job) -> None:
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
             fault = {"failure": explain_disk_fault(error)}
     with suppress(OSError):  # On a disk with no room at all, the pages say so themselves.
-        job.set_status(replace(job.status, so_far={}, **fault))  # type: ignore[arg-type]
+        job.set_status(replace(job.status, so_far={}, levers=[], **fault))  # type: ignore[arg-type]
 
 
 def _perform(job: Job) -> None:

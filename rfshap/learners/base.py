@@ -1,7 +1,7 @@
 """What a learner is."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -34,6 +34,19 @@ class ForestRules:
     def draws(self, rows: int) -> int:
         """How many rows a tree draws, with replacement."""
         return max(1, min(round(BAG_SHARE * rows), self.max_rows or rows))
+
+
+class Trees(NamedTuple):
+    """The nodes of a forest, tree after tree and parents first. A leaf's column and left child are -1."""
+
+    column: np.ndarray
+    threshold: np.ndarray
+    missing_left: np.ndarray
+    left: np.ndarray
+    """The right child comes next."""
+    value: np.ndarray  # (nodes, outputs)
+    weight: np.ndarray
+    drawn: np.ndarray  # (trees, training rows)
 
 
 def correction(variance: np.ndarray, trees: int) -> np.ndarray:

@@ -64,30 +64,59 @@ class Fold:
         A byte would not do. A lone column's leaves could be no finer than its bins, so on thousands of rows noise would
         overfit less than in an ordinary forest, and its share would be off by 0.02.
         """
-        train, test = (np.empty(values.shape[::-1], np.uint16) for values in (self.train, self.test))
-        for column in range(self.train.shape[1]):
-            edges, scale = _scale_of(self.train[:, column])
-            for codes, values in ((train, self.train[:, column]), (test, self.test[:, column])):
-                codes[column] = np.where(np.isnan(values), MISSING, scale[np.searchsorted(edges, values)])
-        return train, test
+        both = np.vstack([self.train, self.test]).T.copy()
+        codes, count = np.full(both.shape, MISSING, np.uint16), len(self.train)
+        for values, coded in zip(both, codes, strict=True):
+            known = np.flatnonzero(~np.isnan(values))
+            rising = known[np.argsort(values[known])]  # A search for values in order is several times quicker.
+            edges, scale = _scale_of(values[rising[rising < count]])
+            coded[rising] = scale[np.searchsorted(edges, values[rising])]
+        return codes[:, :count].copy(), codes[:, count:].copy()
+
+    def highest_value(self, column: int, codes: np.ndarray) -> np.ndarray:
+        """For each code, the highest value of the column that gets that code or a lower one."""
+        values = self.train[:, column].copy()
+        edges, scale = _scale_of(np.sort(values[~np.isnan(values)]))
+        return np.concatenate([[-np.inf], edges, [np.inf]])[np.searchsorted(scale, codes, side="right")]
 
     @cached_property
     def terms(self) -> Terms:
         """How columns become the terms of a model that takes only numbers, learnt from the training rows."""
         sources = np.repeat(np.arange(len(self.levels)), np.maximum(self.levels, 1))
         levels = np.concatenate([np.arange(count) if count else [-1] for count in self.levels])
-        bounds = np.transpose([sane_range(column) for column in self.train.T])
-        seen = expand(self.train, sources, levels, bounds)
-        seen[0, np.isnan(seen).all(axis=0)] = 0
-        spreads = np.nanstd(seen, axis=0)
-        return Terms(sources, levels, bounds, np.nanmean(seen, axis=0), np.where(spreads > 0, spreads, np.inf))
+        columns = self.train.T.copy()
+        bounds = np.transpose([sane_range(column) for column in columns])
+        centres, spreads = np.zeros(len(sources)), np.full(len(sources), np.inf)
+        for term, (source, level) in enumerate(zip(sources, levels, strict=True)):
+            values = columns[source]
+            seen = values[(values >= bounds[0, source]) & (values <= bounds[1, source])].astype(float)
+            seen = seen if level < 0 else values[~np.isnan(values)] == level
+            if len(seen):
+                centres[term], spreads[term] = seen.mean(), seen.std() or np.inf
+        return Terms(sources, levels, bounds, centres, spreads)
 
     @cached_property
     def dense(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Standardised training and test terms with gaps at the training mean, and the column of each term."""
+        return self._standardised(self.train), self._standardised(self.test), self.terms.sources
+
+    @cached_property
+    def products(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """For the training and then the test rows, the standardised terms times themselves and times the targets."""
+        found = []
+        for values, targets in ((self.train, self.train_targets), (self.test, self.test_targets)):
+            count = len(self.terms.sources)
+            total = np.zeros((count + len(self.mean),) * 2)
+            for rows in np.array_split(np.arange(len(values)), 1 + len(values) // 500):  # Pieces stay in the cache.
+                both = np.hstack([self._standardised(values[rows]), targets[rows] - self.mean])
+                total += both.T @ both
+            found.append((total[:count, :count], total[:count, count:]))
+        return found
+
+    def _standardised(self, values: np.ndarray) -> np.ndarray:
         sources, levels, bounds, centres, spreads = self.terms
-        train, test = (expand(values, sources, levels, bounds) for values in (self.train, self.test))
-        return np.nan_to_num((train - centres) / spreads), np.nan_to_num((test - centres) / spreads), sources
+        terms = (expand(values, sources, levels, bounds) - centres) / spreads
+        return np.where(np.isnan(terms), 0, terms)
 
 
 def expand(values: np.ndarray, sources: np.ndarray, levels: np.ndarray, bounds: np.ndarray) -> np.ndarray:
@@ -107,20 +136,25 @@ def sane_range(values: np.ndarray) -> tuple[float, float]:
     return low - WILD_SPANS * (high - low), high + WILD_SPANS * (high - low)
 
 
-def _scale_of(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Midpoints between distinct values, and the code of each step between them.
+def _scale_of(rising: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Midpoints between the distinct ones of some sorted readings, and the code of each step between them.
 
     A code is half rank and half reading. When the kernel cuts a range of codes into equal bins, the ranks keep an
     outlier from taking most of them, and the readings keep a cluster, such as a shutdown's, apart from its neighbours.
     """
-    distinct, counts = np.unique(values[~np.isnan(values)].astype(float), return_counts=True)
-    if len(distinct) < 2:
+    starts = np.flatnonzero(np.append(len(rising) > 0, rising[1:] != rising[:-1]))
+    if len(starts) < 2:
         return np.empty(0), np.zeros(1, np.uint16)
-    cuts = np.arange(len(distinct) - 1)
+    distinct = rising[starts].astype(float)
+    below, above = distinct[:-1], distinct[1:]
     if len(distinct) > MAX_STEPS:
+        counts = np.diff(starts, append=len(rising))
         # A value that fills many rows must not use up the steps of the others.
         reach = np.cumsum(np.minimum(counts, counts.sum() // MAX_STEPS))
-        cuts = np.unique(np.searchsorted(reach, np.arange(1, MAX_STEPS) * reach[-1] / MAX_STEPS).clip(max=cuts[-1]))
-    heights = np.append(0, distinct[cuts + 1] - distinct[0])
-    scale = np.arange(len(heights)) + np.rint(heights / heights[-1] * len(cuts))
-    return (distinct[cuts] + distinct[cuts + 1]) / 2, scale.astype(np.uint16)
+        cuts = np.unique(
+            np.searchsorted(reach, np.arange(1, MAX_STEPS) * reach[-1] / MAX_STEPS).clip(max=len(below) - 1)
+        )
+        below, above = below[cuts], above[cuts]
+    heights = np.append(0, above - distinct[0])
+    scale = np.arange(len(heights)) + np.rint(heights / heights[-1] * len(above))
+    return (below + above) / 2, scale.astype(np.uint16)

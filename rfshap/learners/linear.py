@@ -12,10 +12,8 @@ class Linear:
     key = "linear 1"
 
     def score(self, fold: Fold, coalitions: np.ndarray) -> np.ndarray:
-        train, test, sources = fold.dense
-        gram, test_gram = train.T @ train + RIDGE * len(train) * np.eye(train.shape[1]), test.T @ test
-        cross, test_cross = train.T @ (fold.train_targets - fold.mean), test.T @ (fold.test_targets - fold.mean)
-        chosen = coalitions[:, sources]
+        (gram, cross), (test_gram, test_cross) = fold.products
+        gram, chosen = _steadied(gram, fold), coalitions[:, fold.terms.sources]
         sizes, errors = chosen.sum(axis=1), np.empty(len(chosen))
         for size in np.unique(sizes):
             same = np.flatnonzero(sizes == size)
@@ -28,8 +26,20 @@ class Linear:
         return fold.score(errors)
 
 
-def fit_terms(fold: Fold) -> np.ndarray:
-    """(terms, outputs) weights of all the fold's standardised terms."""
-    train = fold.dense[0]
-    gram = train.T @ train + RIDGE * len(train) * np.eye(train.shape[1])
-    return np.linalg.solve(gram, train.T @ (fold.train_targets - fold.mean))
+def fit_terms(fold: Fold, used: np.ndarray) -> np.ndarray:
+    """(terms, outputs) weights of the fold's standardised terms, from the `used` (columns,)."""
+    (gram, cross), chosen = fold.products[0], used[fold.terms.sources]
+    weights = np.zeros(cross.shape)
+    weights[chosen] = np.linalg.solve(_steadied(gram, fold)[np.ix_(chosen, chosen)], cross[chosen])
+    return weights
+
+
+def unit_axes(gram: np.ndarray, rows: int) -> np.ndarray:
+    """(terms, axes) that turn terms of about unit variance, with this Gram matrix, into an orthonormal basis."""
+    sizes, turn = np.linalg.eigh(gram)
+    usable = sizes > 1e-8 * rows
+    return turn[:, usable] / np.sqrt(sizes[usable])
+
+
+def _steadied(gram: np.ndarray, fold: Fold) -> np.ndarray:
+    return gram + RIDGE * len(fold.train) * np.eye(len(gram))

@@ -5,18 +5,6 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 Predict = Callable[[np.ndarray], np.ndarray]
-GRID_POINTS = 25
-
-
-def grid_for(values: np.ndarray) -> np.ndarray:
-    """Every value where there are few, else quantiles from 2% to 98%, so that each step holds data."""
-    values = values[~np.isnan(values)]
-    distinct = np.unique(values)
-    if len(distinct) <= GRID_POINTS:
-        return distinct
-    shares = np.linspace(0.02, 0.98, GRID_POINTS)
-    grid = np.unique(np.quantile(values, shares, method="nearest"))
-    return grid if len(grid) > 5 else np.union1d(grid, np.quantile(distinct, shares[::2], method="nearest"))
 
 
 def individual_curves(predict: Predict, rows: np.ndarray, columns: Sequence[int], points: np.ndarray) -> np.ndarray:

@@ -14,18 +14,26 @@ def _standardise(rows: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.n
     return np.nan_to_num((rows - mean) / spread), np.nan_to_num((others - mean) / spread)
 
 
-def plausible_share(rows: np.ndarray, column: int, grid: np.ndarray) -> np.ndarray:
-    """For each grid value, the share of rows whose other columns allow it.
+def plausible_shares(rows: np.ndarray, grids: list[np.ndarray]) -> list[np.ndarray]:
+    """For each column and each value of its grid, the share of rows whose other columns allow that value.
 
     A value is allowed when it is no further from its linear prediction by the other columns than readings usually are.
     """
-    rows = rows[~np.isnan(rows[:, column])]
-    if not len(rows):
-        return np.zeros(len(grid))
-    others = np.delete(_standardise(rows, rows)[0], column, axis=1)
-    values = rows[:, column].astype(float)
-    expected = values.mean() + others @ np.linalg.solve(others.T @ others + np.eye(others.shape[1]), others.T @ values)
-    return (np.abs(grid[:, None] - expected) <= np.quantile(np.abs(values - expected), USUAL) + 1e-9).mean(axis=1)
+    standard, shares = _standardise(rows, rows)[0], []
+    whole = standard.T @ standard + np.eye(len(grids))
+    for column, grid in enumerate(grids):
+        if not (known := ~np.isnan(rows[:, column])).any():
+            shares.append(np.zeros(len(grid)))
+            continue
+        values, others, left_out = rows[known, column].astype(float), np.arange(len(grids)) != column, standard[~known]
+        centre = standard[known].mean(axis=0) if len(left_out) else np.zeros(len(grids))
+        gram, seen = whole - left_out.T @ left_out - known.sum() * np.outer(centre, centre), standard[known] - centre
+        weights = np.zeros(len(grids))
+        weights[others] = np.linalg.solve(gram[np.ix_(others, others)], (values @ seen)[others])
+        expected = values.mean() + seen @ weights
+        usual = np.quantile(np.abs(values - expected), USUAL) + 1e-9
+        shares.append((np.abs(grid[:, None] - expected) <= usual).mean(axis=1))
+    return shares
 
 
 def visited_cells(points: np.ndarray, grids: tuple[np.ndarray, np.ndarray], reach: tuple[int, int]) -> np.ndarray:

@@ -1,11 +1,11 @@
 """A fitted forest as plain arrays, which can be stored and outlive a library upgrade."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from rfshap.compiling import compiled
+from rfshap.learners.base import Trees
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,20 +20,10 @@ class Forest:
     value: np.ndarray  # (nodes, outputs)
 
     @classmethod
-    def from_sklearn(cls, forest: Any) -> "Forest":
-        trees = [estimator.tree_ for estimator in forest.estimators_]
-        roots = np.cumsum([0] + [tree.node_count for tree in trees[:-1]])
-        children = [
-            np.column_stack([t.children_left, t.children_right]) + at for t, at in zip(trees, roots, strict=True)
-        ]
-        return cls(
-            roots=roots.astype(np.int64),
-            column=np.concatenate([tree.feature for tree in trees]).clip(min=-1).astype(np.int32),
-            threshold=np.concatenate([tree.threshold for tree in trees]),
-            missing_left=np.concatenate([tree.missing_go_to_left for tree in trees]).astype(bool),
-            children=np.concatenate(children).astype(np.int32),
-            value=np.concatenate([tree.value[:, :, 0] for tree in trees]),
-        )
+    def of(cls, trees: Trees) -> "Forest":
+        children = trees.left[:, None] + np.array([0, 1], np.int32) * (trees.left[:, None] >= 0)
+        roots = np.setdiff1d(np.arange(len(children)), children)
+        return cls(roots, trees.column, trees.threshold, trees.missing_left, children, trees.value)
 
     def leaves(self, tree: int, values: np.ndarray) -> np.ndarray:
         return self._descend(self.roots[tree : tree + 1], values)[0]
@@ -68,13 +58,21 @@ def _descend(
     children: np.ndarray,
     values: np.ndarray,
 ) -> np.ndarray:
-    leaves = np.empty((len(roots), len(values)), np.int32)
+    """Rows go down a level at a time, so that the processor need not wait for one row's next node."""
+    leaves, waiting = np.empty((len(roots), len(values)), np.int32), np.empty(len(values), np.uint32)
     for tree in range(len(roots)):
+        nodes = leaves[tree]
         for row in range(len(values)):
-            node = roots[tree]
-            while column[node] >= 0:
-                value = values[row, column[node]]
+            nodes[row], waiting[row] = roots[tree], row
+        count = len(values) if column[roots[tree]] >= 0 else 0
+        while count:
+            before, count = count, 0
+            for place in range(before):
+                row = waiting[place]
+                node = np.uint32(nodes[row])
+                value = values[row, np.uint32(column[node])]
                 goes_left = (value <= threshold[node]) | (np.isnan(value) & missing_left[node])
-                node = children[node, 0 if goes_left else 1]
-            leaves[tree, row] = node
+                child = children[node, np.uint32(not goes_left)]
+                nodes[row], waiting[count] = child, row
+                count += column[np.uint32(child)] >= 0
     return leaves

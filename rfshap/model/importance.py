@@ -2,14 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from scipy.special import beta
 
 from rfshap.model.forest import Forest
 
-MOST_OUT_OF_BAG = 4000
+MOST_OUT_OF_BAG, MOST_CELLS = 4000, 80_000
 CONDITION_FROM_CORRELATION = 0.2
 CONDITION_LEVELS = 4
 
@@ -25,31 +23,40 @@ class OutOfBag:
 
     @cached_property
     def errors(self) -> np.ndarray:
-        return self._errors(self.values)
+        return self._errors(self.values, self.targets)
 
-    def rise(self, swapped: np.ndarray, donors: np.ndarray) -> np.ndarray:
+    def rise(self, swapped: np.ndarray, donors: np.ndarray, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         """Each row's part of the rise in mean error when the marked columns take the values of its donor row."""
-        return (self._errors(np.where(swapped, self.values[donors], self.values)) - self.errors) / len(self.values)
+        moved = np.where(swapped, self.values[donors[rows]], self.values[rows])
+        return (self._errors(moved, self.targets[rows]) - self.errors[rows]) / len(self.values)
 
-    def _errors(self, values: np.ndarray) -> np.ndarray:
-        return ((self.forest.predict_tree(self.tree, values) - self.targets) ** 2).sum(axis=1)
-
-
-def out_of_bag_rows(fitted: Any, rows: int, rng: np.random.Generator) -> list[np.ndarray]:
-    unseen = (np.flatnonzero(np.bincount(bag, minlength=rows) == 0) for bag in fitted.estimators_samples_)
-    return [rng.permutation(each)[:MOST_OUT_OF_BAG] for each in unseen]
+    def _errors(self, values: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        return ((self.forest.predict_tree(self.tree, values) - targets) ** 2).sum(axis=1)
 
 
-def gini(fitted: Any, owns: np.ndarray) -> np.ndarray:
-    """Aldrich's equations 8 and 9. `owns` is a boolean (players, columns) matrix."""
-    falls = [tree.tree_.compute_feature_importances(normalize=False) for tree in fitted.estimators_]
-    # scikit-learn averages impurity over outputs, where the Gini index sums over classes.
-    return owns @ np.mean(falls, axis=0) * fitted.n_outputs_
+def out_of_bag_rows(drawn: np.ndarray, columns: int, rng: np.random.Generator) -> list[np.ndarray]:
+    """For each line of a boolean (trees, rows) matrix."""
+    return [rng.permutation(np.flatnonzero(~bag))[: min(MOST_OUT_OF_BAG, MOST_CELLS // columns + 1)] for bag in drawn]
 
 
-def permutation(bag: OutOfBag, owns: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Aldrich's equation 6, as the rise in error. A player's columns move together."""
-    return np.array([bag.rise(columns, rng.permutation(len(bag.values))).sum() for columns in owns])
+def gini(forest: Forest, weights: np.ndarray, owns: np.ndarray) -> np.ndarray:
+    """Aldrich's equations 8 and 9, from the (nodes,) weights. `owns` is a boolean (players, columns) matrix."""
+    parents = np.flatnonzero(forest.column >= 0)
+    left, right = forest.children[parents].T
+    apart = ((forest.value[left] - forest.value[right]) ** 2).sum(axis=1)
+    falls = np.bincount(forest.column[parents], apart * weights[left] * weights[right] / weights[parents], len(owns.T))
+    return owns @ falls / weights[forest.roots].sum()
+
+
+def permutation(bag: OutOfBag, owns: np.ndarray, sets: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Aldrich's equation 6, as the rise in error. A player's columns move together.
+
+    Only the rows can change that have the player on their path, as the (rows, players) `sets` mark them.
+    """
+    rises = np.zeros(len(owns))
+    for player in np.flatnonzero(sets.any(axis=0)):
+        rises[player] = bag.rise(owns[player], rng.permutation(len(sets)), np.flatnonzero(sets[:, player])).sum()
+    return rises
 
 
 def conditional_permutation(
@@ -86,10 +93,3 @@ def path_contributions(bag: OutOfBag, owns: np.ndarray, rng: np.random.Generator
 def dividends(sets: np.ndarray, contributions: np.ndarray) -> np.ndarray:
     """Shapley values when a coalition earns the contributions of all the sets within it: each is split equally."""
     return contributions / np.maximum(sets.sum(axis=1), 1) @ sets
-
-
-def literal_values(sets: np.ndarray, contributions: np.ndarray) -> np.ndarray:
-    """Shapley values when a path's set is worth its contribution, and every other set nothing."""
-    m, size = sets.shape[1], sets.sum(axis=1)
-    joins, spoils = beta(np.maximum(size, 1), m - size + 1), beta(size + 1, np.maximum(m - size, 1))
-    return contributions * joins @ sets - contributions * spoils @ ~sets

@@ -23,9 +23,10 @@ class Weights:
     """(2, columns) beyond which a reading is wild."""
 
     @classmethod
-    def fit(cls, fold: Fold) -> "Weights":
+    def fit(cls, fold: Fold, used: np.ndarray) -> "Weights":
+        """All but the `used` (columns,) get no slope."""
         terms = fold.terms
-        slopes = fit_terms(fold) / terms.spreads[:, None]
+        slopes = fit_terms(fold, used) / terms.spreads[:, None]
         return cls(fold.mean, slopes, terms.centres, terms.sources, terms.levels, terms.bounds)
 
     def parts(self, values: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ from rfshap.narrative.sentences import works_through_gaps
 from rfshap.narrative.shapes import lag_at_limit
 from rfshap.preparing import find_problems
 from rfshap.results.result import GIVEAWAY_SCORE, Result
+from rfshap.study.settings import SETTLED_WITHIN
 from rfshap.study.splits import FOLDS
 from rfshap.study.study import Study
 from rfshap.wording import lag_text
@@ -31,12 +32,18 @@ def split_note(study: Study) -> str:
     return f"Test rows are held out in {splitter.blocks} blocks of time, each with a gap of {splitter.gap} rows, {why}."
 
 
-def setup_notes(study: Study) -> list[str]:
+def setup_notes(study: Study, runs: int) -> list[str]:
+    """`runs` is how many were made."""
     notes = [*study.table.notes, split_note(study)]
     by_reason = defaultdict(list)
     for tag, reason in study.skipped.items():
         by_reason[reason].append(tag)
     notes += [f"Left out of the predictors ({reason}): {listing(tags)}." for reason, tags in by_reason.items()]
+    if runs < study.runs:
+        notes.append(
+            f"The answer was settled after {runs} of {study.runs} runs. The rest would be unlikely to change a "
+            f"verdict, or to move a share by more than {SETTLED_WITHIN:.1%} of the variation."
+        )
     if not study.exact:
         notes.append(f"The shares are estimated from {study.budget:,} sampled coalitions in each run.")
     if study.rules.draws(len(study.rows)) == study.rules.max_rows:

@@ -9,6 +9,7 @@ LIMIT = (
     "KPI, make a helpful move look harmful. Confirm a lever with a trial before you move a set point for good."
 )
 _MOST_STEPS = 3
+_MOST_TOLD = 5
 
 
 def name(levers: Levers, tag: str) -> str:
@@ -54,6 +55,12 @@ def lever_sentence(levers: Levers, tag: str) -> str:
         level = f"{rounded(lever.optimum, lever.usual_move)} {levers.units.get(tag, '')}".strip()
         return f"{kpi} is {'highest' if lever.peak else 'lowest'} with {subject} near {level}."
     return f"The data cannot tell what moving {subject} does. {lever.reason}"
+
+
+def leading_sentences(levers: Levers) -> list[str]:
+    """For the few movable tags that have a direction or an optimum, or that only follow the KPI."""
+    told = (lever for lever in levers.movable if lever.sign or lever.optimum is not None or lever.verdict == "follows")
+    return [lever_sentence(levers, lever.tag) for lever in told][:_MOST_TOLD]
 
 
 def caveat(levers: Levers, tag: str, sign: float) -> str:

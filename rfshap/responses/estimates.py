@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from rfshap.responses.fitting import Fit, fit, further_evidence, tempered
-from rfshap.responses.guards import Reaction, chance_of_lead, downstream, is_stepped, persistence, reactions
+from rfshap.responses.guards import Reaction, chance_of_lead, downstream, is_stepped, news_of, persistence, reaction_of
 from rfshap.responses.layout import Layout
-from rfshap.responses.shapes import weigh_shapes
+from rfshap.responses.shapes import Family, weigh_shapes
 from rfshap.responses.signals import Signals
 from rfshap.table import Role
 
@@ -57,7 +57,7 @@ class Estimate:
     @property
     def shows(self) -> bool:
         """Whether the KPI moves with or after the tag by more than chance, among so many tags."""
-        return self.log_factor > np.log(3 * max(self.rivals, 4))
+        return _shows(self.log_factor, self.rivals)
 
     @property
     def faint(self) -> bool:
@@ -122,11 +122,12 @@ def estimate(signals: Signals, roles: dict[str, Role]) -> dict[str, Estimate]:
     """Fit all tags, then again without those that mirror the KPI and with the bends that show."""
     layout = Layout(signals)
     means = {tag: layout.means(values) for tag, values in signals.tags.items()}
-    found, fitted = _estimate(layout, means, {}, roles)
-    kept = {tag: each for tag, each in means.items() if not found[tag].misleads}
-    bent = _bends(layout, fitted, kept)
+    first = last = _Plant(layout, means, {}, roles)
+    kept = {tag: each for tag, each in means.items() if tag not in first.shown or not first.shown[tag].misleads}
+    bent = _bends(layout, first.fitted, kept)
     if kept and (bent or len(kept) < len(means)):
-        found |= _estimate(layout, kept, bent, roles)[0]
+        last = _Plant(layout, kept, bent, roles)
+    found = {tag: (last if tag in kept else first).estimate(tag) for tag in means}
     levers = {tag: found[tag].stepped for tag in kept if roles.get(tag, "lever" * found[tag].stepped) == "lever"}
     if levers and (free := [tag for tag in kept if tag not in levers and tag not in roles]):
         found |= _in_all(layout, kept, bent, roles, downstream(layout, kept, levers, free))
@@ -145,55 +146,68 @@ def _in_all(
     if not moved:
         return {}
     rest = {tag: each for tag, each in means.items() if tag not in moved}
-    whole = _estimate(layout, rest, {tag: bent[tag] for tag in bent if tag in rest}, roles)[0]
-    return {tag: replace(whole[tag], through=tuple(tags)) for tag, tags in through.items() if tags}
+    whole = _Plant(layout, rest, {tag: bent[tag] for tag in bent if tag in rest}, roles)
+    return {tag: replace(whole.estimate(tag), through=tuple(tags)) for tag, tags in through.items() if tags}
 
 
-def _estimate(
-    layout: Layout, means: dict[str, np.ndarray], bent: dict[str, float], roles: dict[str, Role]
-) -> tuple[dict[str, Estimate], Fit]:
-    signals, feeds = layout.signals, {tag for tag, role in roles.items() if role == "feed"}
-    bends = [_bend(signals.tags[tag])[0] for tag in bent]
-    fitted = fit(layout, [*means.values(), *map(layout.means, bends + signals.states)])
-    reacting = reactions(layout, fitted, [signals.tags[tag] for tag in means])
-    lags, found = (layout.edges[1:] - 1) * signals.step, {}
-    for number, (tag, reaction) in enumerate(zip(means, reacting, strict=True)):
-        log_factor, draws = weigh_shapes(layout.shapes, fitted.evidence[number], _DRAWS)
-        draws *= np.random.default_rng(1).normal(1, _MISFIT, (_DRAWS, 1))
-        log_factor = tempered(log_factor, fitted.rhythms[number])
-        stepped = is_stepped(signals.tags[tag][signals.at])
-        reaction = Reaction() if tag in feeds else reaction
-        each = Estimate(lags, draws.cumsum(axis=1), log_factor, len(signals.tags), fitted.moves[number], reaction)
-        each = replace(each, stepped=stepped)
-        if each.shows and tag not in feeds:
+class _Plant:
+    """One fit of some tags. Most are idle, and the estimates of those wait until they are asked for."""
+
+    def __init__(
+        self, layout: Layout, means: dict[str, np.ndarray], bent: dict[str, float], roles: dict[str, Role]
+    ) -> None:
+        self.layout, self.means, self.bent, self.roles, signals = layout, means, bent, roles, layout.signals
+        bends = [_bend(signals.tags[tag])[0] for tag in bent]
+        self.fitted = fitted = fit(layout, [*means.values(), *map(layout.means, bends + signals.states)])
+        self.news = news_of(layout, fitted)
+        self.factors = {
+            tag: tempered(weigh_shapes(layout.shapes, evidence, 0)[0], rhythms)
+            for tag, evidence, rhythms in zip(means, fitted.evidence, fitted.rhythms, strict=False)
+        }
+        self.shown = {tag: self._free(tag) for tag, factor in self.factors.items() if _shows(factor, len(signals.tags))}
+
+    def estimate(self, tag: str) -> Estimate:
+        """Where no effect shows, it is bounded without being shrunk."""
+        if tag in self.shown:
+            return self.shown[tag]
+        (windows, quick), each = self._horizon, self._free(tag, _DRAWS * (tag in self.bent))
+        curves = weigh_shapes(quick, self.fitted.evidence[list(self.means).index(tag)], _DRAWS, _WIDE)[1].cumsum(axis=1)
+        return replace(each, lags=each.lags[:windows], curves=curves[:, :windows])
+
+    @cached_property
+    def _horizon(self) -> tuple[int, list[Family]]:
+        """The windows and shapes of a bound, which holds for as long as the effects that do show take."""
+        layout, slowest = self.layout, max((settling(e) for e in self.shown.values() if not e.misleads), default=0)
+        within = max(slowest / layout.signals.step, min(24 * layout.signals.spacing, layout.edges[-1] / 2))
+        return int(np.searchsorted(layout.edges[1:], within)) + 1, [each.within(within) for each in layout.shapes]
+
+    def _free(self, tag: str, draws: int = _DRAWS) -> Estimate:
+        layout, fitted, signals, number = self.layout, self.fitted, self.layout.signals, list(self.means).index(tag)
+        rises = weigh_shapes(layout.shapes, fitted.evidence[number], draws)[1] if draws else np.empty((0, 0))
+        curves = (rises * np.random.default_rng(1).normal(1, _MISFIT, (draws, 1))).cumsum(axis=1)
+        feed, lags = self.roles.get(tag) == "feed", (layout.edges[1:] - 1) * signals.step
+        answer = Reaction() if feed else reaction_of(layout, self.news, signals.tags[tag])
+        each = Estimate(lags, curves, self.factors[tag], len(signals.tags), fitted.moves[number], answer)
+        each = replace(each, stepped=is_stepped(signals.tags[tag][signals.at]))
+        if each.shows and not feed:
             each = replace(each, ignored=persistence(layout, layout.target - fitted.parts[:, number]))
-        if each.same_row and tag not in feeds:
-            others = fitted.parts.sum(axis=1) - fitted.parts[:, number]
-            each = replace(each, lead=chance_of_lead(layout, means[tag], others))
-        if tag in bent:
-            turns = weigh_shapes(layout.shapes, fitted.evidence[len(means) + list(bent).index(tag)], _DRAWS)[1].sum(
-                axis=1
-            )
-            each = replace(each, slopes=each.curves[:, -1:] + turns[::-1, None] * (np.array([-1, 1]) - bent[tag]))
-        found[tag] = each
-    return _bounded(layout, fitted, found), fitted
+            if each.same_row:
+                others = fitted.parts.sum(axis=1) - fitted.parts[:, number]
+                each = replace(each, lead=chance_of_lead(layout, self.means[tag], others))
+        if tag in self.bent:
+            bend = fitted.evidence[len(self.means) + list(self.bent).index(tag)]
+            turns = weigh_shapes(layout.shapes, bend, _DRAWS)[1].sum(axis=1)
+            each = replace(each, slopes=curves[:, -1:] + turns[::-1, None] * (np.array([-1, 1]) - self.bent[tag]))
+        return each
 
 
-def _bounded(layout: Layout, fitted: Fit, found: dict[str, Estimate]) -> dict[str, Estimate]:
-    """Where no effect shows, bound it without shrinking it, over as long as the effects that do show take."""
-    slowest = max((settling(each) for each in found.values() if each.shows and not each.misleads), default=0)
-    within = max(slowest / layout.signals.step, min(24 * layout.signals.spacing, layout.edges[-1] / 2))
-    windows, quick = np.searchsorted(layout.edges[1:], within) + 1, [each.within(within) for each in layout.shapes]
-    for evidence, (tag, each) in zip(fitted.evidence, found.items(), strict=False):
-        if not each.shows:
-            curves = weigh_shapes(quick, evidence, _DRAWS, _WIDE)[1].cumsum(axis=1)
-            found[tag] = replace(each, lags=each.lags[:windows], curves=curves[:, :windows])
-    return found
+def _shows(log_factor: float, rivals: int) -> bool:
+    return bool(log_factor > np.log(3 * max(rivals, 4)))
 
 
 def _bend(values: np.ndarray) -> tuple[np.ndarray, float]:
     """The distance from the median less its straight part, so that the gain stays the mean slope; and that slope."""
-    distance = np.abs(values - np.median(values))
+    distance = np.abs(values - np.median(values[:: len(values) // 50_000 + 1]))
     slope = float(distance @ values / (values @ values))
     return distance - slope * values, slope
 
@@ -203,9 +217,8 @@ def _bends(layout: Layout, fitted: Fit, means: dict[str, np.ndarray]) -> dict[st
     for tag, beside in means.items():
         bend, slopes[tag] = _bend(layout.signals.tags[tag])
         if bend.std() > 0.2:
-            factors[tag] = weigh_shapes(
-                layout.shapes[:1], further_evidence(layout, fitted, layout.means(bend), beside), 1
-            )[0]
+            evidence = further_evidence(layout, fitted, layout.means(bend), beside)
+            factors[tag] = weigh_shapes(layout.shapes[:1], evidence, 0)[0]
     strongest = sorted(factors, key=lambda tag: -factors[tag])[:_MOST_BENDS]
     return {tag: slopes[tag] for tag in strongest if factors[tag] > np.log(20 * len(means))}
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from rfshap.errors import listing
 from rfshap.responses.moves import cleanest_moves
-from rfshap.responses.paces import estimate_at_any_pace
+from rfshap.responses.paces import MOST_SAMPLES, estimate_at_any_pace
 from rfshap.responses.signals import EvenRows, Signals, samples
 from rfshap.responses.verdicts import Scale, judge
 from rfshap.results.levers import Lever, Levers
@@ -24,11 +24,13 @@ _MOST_SHOWN = 30
 """Tags whose past moves are kept."""
 
 
-def find_levers(table: Table, target: str, tags: Sequence[str], finer: Table | None = None) -> Levers:
+def find_levers(
+    table: Table, target: str, tags: Sequence[str], finer: Table | None = None, most: int = MOST_SAMPLES
+) -> Levers:
     """Judge each numeric tag among `tags`. Categories among them are allowed for.
 
     `finer` is the same table before averaging, from `finest`. Responses are then estimated on its rows, and reported in
-    rows of `table`. Data that allow no estimate give "cannot tell", never an error.
+    rows of `table`. Data that allow no estimate give "cannot tell", never an error. One fit takes `most` samples.
     """
     averaged = finer is not None and {target, *tags} <= set(finer.frame.columns)
     rich, copies = _without_repeats(finer if finer and averaged else table, [target, *tags])
@@ -48,7 +50,7 @@ def find_levers(table: Table, target: str, tags: Sequence[str], finer: Table | N
     unordered = _not_a_series(grid, kpi, list(tags))
     # With times, a KPI that forgets its last reading at once may still answer a tag's earlier moves.
     if not unordered or grid.timeline.timed:
-        for tag, each in estimate_at_any_pace(_strongest(signals, levers), table.roles).items():
+        for tag, each in estimate_at_any_pace(_strongest(signals, levers), table.roles, most).items():
             levers[tag] = judge(levers[tag], each, Scale(spread / levers[tag].usual_move, rows, seconds))
     if unordered and not any(lever.sign or lever.reacts for lever in levers.values()):
         return _blocked(found, unordered)

@@ -7,7 +7,7 @@ only the KPI's surprises are set against the tags. This is the direct method of 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import block_diag, lapack, solve_triangular
+from scipy.linalg import lapack
 from scipy.special import expit, ndtri, stdtrit
 
 from rfshap.responses.layout import Layout
@@ -71,6 +71,7 @@ class _Model:
         # Start from a disturbance that never fades. Under feedback the KPI's own short memory leads to a false optimum.
         later = np.linalg.lstsq((earlier[:, 1:] - earlier[:, :1])[usable], (self.target - earlier[:, 0])[usable])[0]
         self.memory = np.append(1 - later.sum(), later)
+        self.design = np.empty((len(self.target), self.size + len(self.memory) + layout.fixed.shape[1]))
         self.weights = self._weigh_samples(self.target - earlier @ self.memory, usable.sum() - len(self.memory))
 
     def improve(self, held: bool) -> None:
@@ -78,28 +79,36 @@ class _Model:
 
         The memory may be `held` as it is.
         """
-        weights = self.weights[:, None]
+        weights, design = self.weights[:, None], self.design
         disturbance = self.past.of(self.target - self.means @ self.responses) * (not held)
-        plain = np.hstack([self.past.unforeseen(self.means, self.memory), disturbance, self.layout.fixed])
-        wanted, self.design = self.target - self.past.of(self.target) @ self.memory, plain * weights
-        prior = block_diag(*self.priors, np.eye(plain.shape[1] - self.size))
-        hold, pull = self.design.T @ self.design + prior, self.design.T @ (wanted * self.weights)
+        self.past.unforeseen(self.means, self.memory, self.weights, out=design)
+        design[:, self.size :] = np.hstack([disturbance, self.layout.fixed]) * weights
+        wanted = (self.target - self.past.of(self.target) @ self.memory) * self.weights
+        hold, pull = design.T @ design, design.T @ wanted
+        priors = [*zip(self.blocks, self.priors, strict=True), (slice(self.size, None), np.eye(len(hold) - self.size))]
+        for block, prior in priors:
+            hold[block, block] += prior
         own = slice(self.size, self.size + len(self.memory))
         # Many free responses soak up slow disturbances. Adding back what is uncertain in them keeps the memory long.
         for doubt in self.doubts.T:
             earlier = self.past.of(doubt) * weights
             hold[own, own] += earlier.T @ earlier
             pull[own] += earlier.T @ (doubt * self.weights - earlier @ self.memory)
-        root = np.linalg.cholesky(hold + 1e-12 * np.diag(hold.diagonal()))
-        inverse = lapack.dpotri(root, lower=True)[0]
-        self.spread = inverse + np.tril(inverse, -1).T
-        solution = self.spread @ pull
+        hold[np.diag_indices_from(hold)] *= 1 + 1e-12
+        self.root = lapack.dtrtri(np.linalg.cholesky(hold).T, overwrite_c=True)[0]
+        solution = self.root @ (pull @ self.root)
         self.responses, self.memory = solution[: self.size], self.memory + solution[own]
         noise = np.random.default_rng(0).standard_normal((self.size, 6)) / np.sqrt(6)
-        self.doubts = self.means @ solve_triangular(root[: self.size, : self.size], noise, lower=True, trans="T")
-        self.freedom = max(self.past.usable.sum() - len(hold) + (self.spread * prior).sum(), 2.0)
-        errors = wanted - plain @ solution
-        self.surprises, self.weights = errors * self.weights, self._weigh_samples(errors, self.freedom)
+        self.doubts = self.means @ (self.root[: self.size, : self.size] @ noise)
+        restrained = sum((self._spread(block) * prior).sum() for block, prior in priors)
+        self.freedom = max(self.past.usable.sum() - len(hold) + restrained, 2.0)
+        self.surprises = wanted - design @ solution
+        self.weights = self._weigh_samples(self.surprises / np.where(self.past.usable, self.weights, 1), self.freedom)
+
+    def _spread(self, block: slice) -> np.ndarray:
+        """The posterior covariance of some coefficients. That of all is `root @ root.T`, and is never needed."""
+        rows = self.root[block, block.start :]
+        return rows @ rows.T
 
     def _weigh_samples(self, errors: np.ndarray, freedom: float) -> np.ndarray:
         sizes, usable = np.abs(errors), self.past.usable
@@ -109,7 +118,7 @@ class _Model:
 
     def _evidence(self, number: int, inflation: float = 1.0) -> TagEvidence:
         block = self.blocks[number]
-        hold = np.linalg.inv(self.spread[block, block])
+        hold = np.linalg.inv(self._spread(block))
         pull = hold @ self.responses[block]
         return TagEvidence((hold - self.priors[number]) / inflation, pull / inflation, self.covariances[number])
 
@@ -122,13 +131,13 @@ class _Model:
 
     def finish(self) -> Fit:
         """TagEvidence counts for less where it varies from period to period more than the noise explains."""
-        pulls = [self.spread[:, block] @ self._evidence(number).pull for number, block in enumerate(self.blocks)]
-        own = self.design @ np.column_stack(pulls)
+        pulls = [self._evidence(number).pull @ self.root[block] for number, block in enumerate(self.blocks)]
+        own = self.design @ (self.root @ np.column_stack(pulls))
         own /= np.sqrt((own**2).sum(axis=0)) + 1e-300
         scores = own * self.surprises[:, None]
         periods = np.add.reduceat(scores, np.linspace(0, len(own), min(_BLOCKS, len(own)), endpoint=False, dtype=int))
         inflations = np.maximum(np.maximum((periods**2).sum(axis=0), (scores**2).sum(axis=0)), 1.0)
-        hidden = self.past.unforeseen(self.doubts, self.memory) * self.weights[:, None]
+        hidden = self.past.unforeseen(self.doubts, self.memory, self.weights)
         loudness, rhythms = shared_rhythm(own, np.column_stack([self.surprises, hidden]))
         inflations = np.maximum(inflations, loudness)
         inflations *= (stdtrit(self.freedom, 0.999) / ndtri(0.999)) ** 2
@@ -168,7 +177,7 @@ def tempered(log_factor: float, rhythms: float) -> float:
 def further_evidence(layout: Layout, fitted: Fit, extra: np.ndarray, beside: np.ndarray) -> TagEvidence:
     """A quick look at whether an `extra` input would add to one that is fitted. Both are (samples, windows)."""
     both, windows = np.hstack([beside, extra]), extra.shape[1]
-    both = layout.past.unforeseen(both, fitted.memory) * fitted.weights[:, None]
+    both = layout.past.unforeseen(both, fitted.memory, fitted.weights)
     known, new = both[:, :windows], both[:, windows:]
     new = new - known @ np.linalg.solve(known.T @ known + np.eye(windows), known.T @ new)
     hold, scattered = new.T @ new, (new**2).sum(axis=1)

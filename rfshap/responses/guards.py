@@ -28,20 +28,21 @@ class Reaction:
     """The z-score of its answer within the next few samples."""
 
 
-def reactions(layout: Layout, fitted: Fit, tags: list[np.ndarray]) -> list[Reaction]:
-    """Regress each tag, given as (steps,), on its own past and on the KPI's earlier surprises."""
-    signals, usable = layout.signals, layout.past.usable
-    news = Past(signals, window_edges(min(len(signals.at) / 40, 32), 2.0, 2)).of(fitted.surprises)[usable]
+def news_of(layout: Layout, fitted: Fit) -> np.ndarray:
+    """(usable samples, windows) the KPI's earlier surprises."""
+    edges = window_edges(min(len(layout.signals.at) / 40, 32), 2.0, 2)
+    return Past(layout.signals, edges).of(fitted.surprises)[layout.past.usable]
+
+
+def reaction_of(layout: Layout, news: np.ndarray, values: np.ndarray) -> Reaction:
+    """Regress a tag, given as (steps,), on its own past and on the news."""
+    signals, usable, sums = layout.signals, layout.past.usable, np.append(0, np.cumsum(values))
     since = np.maximum(np.append(-1, signals.at[:-1]), signals.at - 2 * int(signals.spacing)) + 1
-    found = []
-    for values in tags:
-        sums = np.append(0, np.cumsum(values))
-        between = layout.off_calendar((sums[signals.at + 1] - sums[since]) / (signals.at + 1 - since))
-        last = layout.off_calendar(values[np.maximum(since - 1, 0)])
-        known = np.column_stack([layout.past.of(between), last, layout.fixed])[usable]
-        rest = beyond(np.column_stack([between[usable], news]), known)
-        found.append(_reaction(rest[:, 0], rest[:, 1:]))
-    return found
+    between = layout.off_calendar((sums[signals.at + 1] - sums[since]) / (signals.at + 1 - since))
+    last = layout.off_calendar(values[np.maximum(since - 1, 0)])
+    known = np.column_stack([layout.past.of(between), last, layout.fixed])[usable]
+    rest = beyond(np.column_stack([between[usable], news]), known)
+    return _reaction(rest[:, 0], rest[:, 1:])
 
 
 def _reaction(moves: np.ndarray, news: np.ndarray) -> Reaction:

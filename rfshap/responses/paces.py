@@ -8,17 +8,18 @@ from rfshap.responses.estimates import Estimate, estimate
 from rfshap.responses.signals import Signals
 from rfshap.table import Role
 
+MOST_SAMPLES = 20_000
 _MOST_CELLS = 300_000
 """Samples times tags in one fit."""
 _STRETCHES = 8
 _THINNING = 4
 
 
-def estimate_at_any_pace(signals: Signals, roles: dict[str, Role]) -> dict[str, Estimate]:
+def estimate_at_any_pace(signals: Signals, roles: dict[str, Role], most: int) -> dict[str, Estimate]:
     """The fine rows have the last word wherever a tag may react to the KPI."""
     if not signals.tags:
         return {}
-    count, most = len(signals.at), int(np.clip(_MOST_CELLS / len(signals.tags), 3000, 20_000))
+    count, most = len(signals.at), min(max(_MOST_CELLS // len(signals.tags), 3000), most)
     if count > most:
         fine = estimate(signals.only(np.arange(count) % (count / _STRETCHES) < most / _STRETCHES), roles)
         coarse = estimate(signals.averaged(math.ceil(count / most * signals.spacing)), roles)

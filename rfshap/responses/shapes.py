@@ -119,6 +119,9 @@ def weigh_shapes(
     solved = [_solve(family, evidence, sizes) for family in shapes]
     logs = np.concatenate([each[0].ravel() for each in solved])
     chances = np.exp(logs - logs.max()).cumsum()
+    log_factor = float(logs.max() + np.log(chances[-1]))
+    if not draws:
+        return log_factor, np.empty((0, len(evidence.pull)))
     # Evenly spaced picks give each shape its share of the draws with the least noise.
     picks = np.searchsorted(chances, (np.arange(draws) + 0.5) / draws * chances[-1])
     random, drawn = np.random.default_rng(0), []
@@ -127,7 +130,7 @@ def weigh_shapes(
         amounts = random.normal(means[size, shape], np.sqrt(variances[size, shape]))
         drawn.append((axes[shape] @ amounts[:, :, None])[:, :, 0])
         picks -= own.size
-    return float(logs.max() + np.log(chances[-1])), random.permutation(np.concatenate(drawn))
+    return log_factor, random.permutation(np.concatenate(drawn))
 
 
 def _solve(family: Family, evidence: TagEvidence, sizes: np.ndarray) -> tuple[np.ndarray, ...]:

@@ -2,9 +2,11 @@
 
 import numpy as np
 from scipy.fft import rfft
-from scipy.sparse import csr_array
 
+from rfshap.compiling import compiled
 from rfshap.responses.signals import Signals
+
+_AT_ONCE = 64
 
 
 def window_edges(longest: float, growth: float, singles: int = 1) -> np.ndarray:
@@ -40,13 +42,44 @@ class Past:
         totals = np.append(0, np.cumsum(values))[self.ends] + self.lacking * values[self.first]
         return -np.diff(totals, axis=1) / self.widths
 
-    def unforeseen(self, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """Each column of (samples, columns) less its own windows times `weights`, without forming the windows."""
-        (count, edges), each = self.ends.shape, np.diff(weights / self.widths, prepend=0, append=0)
-        picks = csr_array((np.tile(each, count), self.ends.ravel(), np.arange(count + 1) * edges), (count, count))
-        rest, early = values - picks @ (np.cumsum(values, axis=0) - values), self.lacking[:, -1] < 0
-        rest[early] -= (self.lacking[early] @ each)[:, None] * values[self.first[early, 0]]
-        return rest
+    def unforeseen(
+        self, values: np.ndarray, memory: np.ndarray, weights: np.ndarray, out: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Each column of (samples, columns) less its own windows times `memory`, with (samples,) weights.
+
+        They go into the first columns of `out`.
+        """
+        out, each = np.empty(values.shape) if out is None else out, np.diff(memory / self.widths, prepend=0, append=0)
+        _unforeseen(np.ascontiguousarray(values), self.ends, each, self.first[:, 0], self.lacking @ each, weights, out)
+        return out
+
+
+@compiled()
+def _unforeseen(
+    values: np.ndarray,
+    ends: np.ndarray,
+    each: np.ndarray,
+    first: np.ndarray,
+    lacking: np.ndarray,
+    weights: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """From running totals, so that no window is formed, and for a few columns at a time, which stay in the cache."""
+    totals, rest = np.zeros((len(values) + 1, _AT_ONCE)), np.empty(_AT_ONCE)
+    for start in range(0, values.shape[1], _AT_ONCE):
+        count = min(_AT_ONCE, values.shape[1] - start)
+        for row in range(len(values)):
+            now, opening, before, after = values[row, start:], values[first[row], start:], totals[row], totals[row + 1]
+            for column in range(count):
+                after[column] = before[column] + now[column]
+                rest[column] = now[column] - lacking[row] * opening[column]
+            for edge in range(len(each)):
+                total, factor = totals[ends[row, edge]], each[edge]
+                for column in range(count):
+                    rest[column] -= factor * total[column]
+            target = out[row, start:]
+            for column in range(count):
+                target[column] = rest[column] * weights[row]
 
 
 def beyond(columns: np.ndarray, known: np.ndarray) -> np.ndarray:

@@ -3,7 +3,7 @@
 from itertools import combinations
 
 import numpy as np
-from scipy.special import factorial
+from scipy.special import beta, factorial
 
 MAX_EXACT_PLAYERS = 16
 
@@ -21,6 +21,13 @@ def shapley_values(v: np.ndarray) -> np.ndarray:
         s, size = _without(1 << j, m)
         values[j] = np.sum(_weights(m)[size] * (v[s | 1 << j] - v[s]))
     return values
+
+
+def sparse_values(coalitions: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Shapley values when each of these (coalitions, players) is worth its score, and every other one nothing."""
+    m, size = coalitions.shape[1], coalitions.sum(axis=1)
+    joins, spoils = beta(np.maximum(size, 1), m - size + 1), beta(size + 1, np.maximum(m - size, 1))
+    return scores * joins @ coalitions - scores * spoils @ ~coalitions
 
 
 def interactions(v: np.ndarray) -> np.ndarray:

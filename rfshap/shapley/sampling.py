@@ -1,14 +1,19 @@
 """Shapley values from a sample of coalitions."""
 
-from itertools import cycle
 from math import comb
 
 import numpy as np
 
-from rfshap.shapley.exact import all_coalitions
-from rfshap.shapley.surrogate import Surrogate, fit_surrogate
+from rfshap.shapley.exact import all_coalitions, sparse_values
+from rfshap.shapley.kriging import fit_surrogate
+from rfshap.shapley.surrogate import Surrogate
 
 MAX_PLAYERS = 200
+MOST_FITTED = 800
+"""Coalitions in the surrogate, whose cost grows with their cube."""
+SMALL_FIRST = 1.3
+"""The number of sampled coalitions of a size falls with this power of the size."""
+_GOLDEN = (5**0.5 - 1) / 2
 
 
 def least_budget(players: int) -> int:
@@ -17,40 +22,38 @@ def least_budget(players: int) -> int:
 
 
 def choose_coalitions(players: int, budget: int, rng: np.random.Generator) -> np.ndarray:
-    """All coalitions if the budget allows. Else the least sample, then pairs of complements, evenly over sizes.
+    """All coalitions if the budget allows. Else the least sample, then random ones, most of them small.
 
-    The empty coalition comes first and the full one last. A larger budget extends a smaller one's sample.
+    Small coalitions differ most in score, and cost least. The empty coalition comes first and the full one last. A
+    larger budget extends a smaller one's sample.
     """
     if budget >= 2**players:
         return all_coalitions(players)
-    halves = {row.tobytes(): row for row in np.eye(players, dtype=bool)}
-    unused = {size: comb(players, size) // (1 + (2 * size == players)) for size in range(2, players // 2 + 1)}
-    for size in cycle(rng.permutation(list(unused))):
-        if 2 * len(halves) + 4 > budget:
-            break
-        before = len(halves)
-        while unused[size] and len(halves) == before:
+    single, sizes, turn = np.eye(players, dtype=bool), np.arange(2, players - 1), rng.random()
+    rows = {row.tobytes(): row for row in (*single, *~single)}
+    unused, reach = {size: comb(players, size) for size in sizes}, np.cumsum(sizes**-SMALL_FIRST)
+    while (before := len(rows)) + 2 < budget:
+        turn = (turn + _GOLDEN) % 1  # Any number of such steps falls evenly.
+        size = sizes[np.searchsorted(reach, turn * reach[-1])]
+        while unused[size] and len(rows) == before:
             row = rng.permutation(players) < size
-            row = ~row if 2 * size == players and not row[0] else row
-            halves[row.tobytes()] = row
-        unused[size] -= len(halves) - before
-    half = np.array(list(halves.values()))
-    return np.vstack([np.zeros(players, bool), half, ~half, np.ones(players, bool)])
-
-
-def regression_values(coalitions: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """Least squares under Shapley's kernel, with an intercept per size. The values add up to v(all) - v(empty)."""
-    m, sizes = coalitions.shape[1], coalitions.sum(axis=1)
-    table = np.column_stack([coalitions, scores])
-    for size in np.unique(sizes):
-        same = sizes == size
-        weight = 1 / (size * (m - size) * same.sum()) if 0 < size < m else 0
-        table[same] = (table[same] - table[same].mean(axis=0)) * np.sqrt(weight)
-    deviations = np.linalg.lstsq(table[:, :-1], table[:, -1], rcond=1e-9)[0]
-    return deviations - deviations.mean() + (scores[-1] - scores[0]) / m
+            rows[row.tobytes()] = row
+        unused[size] -= len(rows) - before
+    return np.vstack([np.zeros(players, bool), *rows.values(), np.ones(players, bool)])
 
 
 def estimate_values(coalitions: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, Surrogate]:
-    """The exact values of a surrogate, plus a regression estimate for what it missed."""
-    surrogate, residuals = fit_surrogate(coalitions, scores)
-    return surrogate.shapley_values() + regression_values(coalitions, residuals), surrogate
+    """The values of the table that has these scores, and a surrogate's in all other places.
+
+    A surrogate shrinks large values, by the same amount in every run, which no interval would show. So its held-out
+    error on each sampled coalition also stands for its errors on the unsampled ones of that size.
+    """
+    players, sizes = coalitions.shape[1], coalitions.sum(axis=1)
+    fitted = np.append(np.arange(min(len(scores), MOST_FITTED) - 1), -1)
+    surrogate, unforeseen = fit_surrogate(coalitions[fitted], scores[fitted])
+    errors = scores - surrogate.scores(coalitions)
+    held_out = errors.copy()
+    held_out[fitted] = unforeseen
+    unsampled = np.array([float(comb(players, size)) for size in sizes]) / np.bincount(sizes)[sizes] - 1
+    values = surrogate.shapley_values() + sparse_values(coalitions, errors + held_out * unsampled)
+    return values + (scores[-1] - scores[0] - values.sum()) / players, surrogate

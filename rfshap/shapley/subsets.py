@@ -16,20 +16,21 @@ def best_of_each_size(coalitions: np.ndarray, scores: np.ndarray) -> list[int]:
 
 
 def search_sets(game: Surrogate) -> np.ndarray:
-    """Candidate sets of a sampled game, by forward selection and by backward elimination on the shares."""
-    players = game.conditions.shape[1]
+    """Candidate sets of a sampled game, by forward selection and by backward elimination."""
+    players = game.present.shape[1]
     steps = min(LARGEST_SEARCHED, players)
-    orders = _take_in_turn(game, steps, best=True), _take_in_turn(game, players, best=False)[::-1]
+    orders = _take_in_turn(game, steps, admit=True), _take_in_turn(game, players, admit=False)[::-1]
     sets = [np.isin(np.arange(players), order[:size]) for order in orders for size in range(1, steps + 1)]
     return np.unique([*sets, np.ones(players, bool)], axis=0)
 
 
-def _take_in_turn(game: Surrogate, steps: int, best: bool) -> list[int]:
-    """Admit the player with the highest share, or dismiss the one with the lowest, and share out again."""
-    taken: list[int] = []
+def _take_in_turn(game: Surrogate, steps: int, admit: bool) -> list[int]:
+    """From no players or from all, the one whose joining or leaving scores best, and so on."""
+    before, after = (game.absent, game.present) if admit else (game.present, game.absent)
+    terms, changes, taken = game.weights * before.prod(axis=1), after / before, []  # type: ignore[var-annotated]
     for _ in range(steps):
-        merit = game.shapley_values() * (1 if best else -1)
-        merit[taken] = -np.inf
-        taken.append(int(merit.argmax()))
-        game = game.given(taken[-1], present=best)
+        scores = terms @ changes
+        scores[taken] = -np.inf
+        taken.append(int(scores.argmax()))
+        terms = terms * changes[:, taken[-1]]
     return taken

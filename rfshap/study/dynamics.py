@@ -8,11 +8,13 @@ place when tags move together. It keeps that transform only if choosing one help
 import numpy as np
 
 from rfshap.compiling import compiled
+from rfshap.learners.linear import unit_axes
 from rfshap.study.study import Study
-from rfshap.study.transforms import Transform, mixed
+from rfshap.study.transforms import Transform, mixed_at
 
 MOST_ROWS = 2000
 SWEEPS = 3
+ALWAYS_SEARCHED = 12
 BLOCKS = 10
 MIXINGS = (1, 2, 3, 5, 8, 12, 18, 28, 45, 75, 130, 220, 400)
 RIVALS = 12
@@ -23,12 +25,34 @@ SURENESS = 2
 """Standard errors by which it must do so over the held-out blocks."""
 
 
-def find_transforms(study: Study, train: np.ndarray) -> tuple[Transform, ...]:
-    """Each column's transform, learnt from these of the analysed rows."""
-    found = [Transform(column.lag or 0) for column in study.columns]
-    waiting = [at for at, column in enumerate(study.columns) if column.lag is None]
+def find_transforms(study: Study, train: np.ndarray, hopeful: np.ndarray | None = None) -> tuple[Transform, ...]:
+    """Each column's transform, learnt from these of the analysed rows. Only `hopeful` (columns,) are searched."""
+    return _search(study, train, _searched(study) if hopeful is None else hopeful)[0]
+
+
+def find_hopeful(study: Study) -> np.ndarray:
+    """(columns,) those worth a search in every run. One search of all rows rules out the idle ones of a wide table.
+
+    That takes a best transform that gains under half of what it needs, even on the rows that chose it.
+    """
+    searched = _searched(study)
+    if searched.sum() <= ALWAYS_SEARCHED:
+        return searched
+    promise = np.full(len(searched), -np.inf)
+    for at, each in _search(study, np.arange(len(study.rows)), searched)[1].items():
+        promise[at] = each
+    return searched & (promise >= min(np.sort(promise)[-ALWAYS_SEARCHED], -0.5))
+
+
+def _searched(study: Study) -> np.ndarray:
+    return np.array([column.lag is None for column in study.columns])
+
+
+def _search(study: Study, train: np.ndarray, wanted: np.ndarray) -> tuple[tuple[Transform, ...], dict[int, float]]:
+    """The transforms; and by column, how far the best one exceeds the least gain, in least gains."""
+    found, waiting = [Transform(column.lag or 0) for column in study.columns], np.flatnonzero(wanted).tolist()
     if not waiting or len(train) < 4 * BLOCKS:
-        return tuple(found)
+        return tuple(found), {}
     size = min(len(train), MOST_ROWS) // BLOCKS * BLOCKS
     search = _Search(study, train[np.linspace(0, len(train) - 1, size).astype(int)], found)
     for _ in range(SWEEPS):
@@ -36,7 +60,7 @@ def find_transforms(study: Study, train: np.ndarray) -> tuple[Transform, ...]:
         for at in sorted(waiting, key=lambda at: -search.promise.get(at, 0)):
             found[at] = search.choose(at)
         waiting = [at for at in waiting if search.promise[at] > 0 or found[at] != before[at]] * (found != before)
-    return tuple(found)
+    return tuple(found), {at: each / (search.least or 1) for at, each in search.promise.items()}
 
 
 def candidates(study: Study) -> list[Transform]:
@@ -55,10 +79,14 @@ class _Search:
 
     def __init__(self, study: Study, chosen: np.ndarray, first: list[Transform]) -> None:
         self.study, self.rows, self.candidates = study, study.rows[chosen], candidates(study)
-        self.sources = np.array([study.timeline.earlier(self.rows, lag) for lag in range(study.max_lag + 1)])
+        earlier = np.array([study.timeline.earlier(self.rows, lag) for lag in range(study.max_lag + 1)]).T
+        self.needed = np.unique(earlier[earlier >= 0])
+        self.sources = np.where(earlier < 0, len(self.needed), np.searchsorted(self.needed, earlier)).copy()
+        self.lags = np.array([each.lag for each in self.candidates])
+        self.mixings, self.filters = np.unique([each.mixing for each in self.candidates], return_inverse=True)
+        self.tried = np.empty((len(chosen), 2, len(self.candidates)), np.float32)
         self.targets = study.targets[chosen] - study.targets[chosen].mean(axis=0)
         self.least = LEAST_GAIN * (self.targets**2).sum()
-        self.grid = np.array([(each.lag, each.mixing) for each in self.candidates], int).T
         self.promise: dict[int, float] = {}
         self.current = list(first)
         self.terms = [self._first_terms(at, each.lag) for at, each in enumerate(first)]
@@ -70,20 +98,18 @@ class _Search:
         own, tried = self.owner == at, self._tried(at)
         closeness = np.abs(self.gram[own]).max(axis=0) * ~own
         rivals = self.design[np.argsort(-closeness)[: min(RIVALS, (~own).sum())]]
-        basis = np.linalg.qr(np.column_stack([np.ones(len(self.rows), np.float32), rivals.T]))[0]
-        rest = (self.residuals + self.design[own].T @ self.weights[own]).astype(np.float32)
-        flat = tried.reshape(-1, len(self.rows))
-        apart = flat @ basis @ basis.T
-        apart = np.subtract(flat, apart, out=apart).reshape(tried.shape)
-        fitted, held_out = _gains(apart, rest - basis @ (basis.T @ rest))
-        fitted -= self.least * np.array([each.mixing > 0 for each in self.candidates])[:, None]
-        picked = held_out[fitted[:, :-1].argmax(axis=0), np.arange(BLOCKS)]
-        gains = picked - held_out[0] * (held_out[0].sum() > 0)
-        self.promise[at] = fitted[:, -1].max() - fitted[0, -1] - self.least
+        beside = np.vstack([np.ones(len(self.rows)), rivals])
+        basis = beside.T @ unit_axes(beside @ beside.T, len(self.rows))
+        rest = self.residuals + self.design[own].T @ self.weights[own]
+        fitted, held_out = _gains(tried, basis, rest - basis @ (basis.T @ rest))
+        fitted -= self.least * (self.filters > 0)
+        picked = held_out[np.arange(BLOCKS), fitted[:-1].argmax(axis=1)]
+        gains = picked - held_out[:, 0] * (held_out[:, 0].sum() > 0)
+        self.promise[at] = fitted[-1].max() - fitted[-1, 0] - self.least
         helps = gains.sum() > max(self.least, SURENESS * gains.std(ddof=1) * np.sqrt(BLOCKS))
-        best = int(fitted[:, -1].argmax()) if helps else 0
+        best = int(fitted[-1].argmax()) if helps else 0
         if self.candidates[best] != self.current[at]:
-            self.current[at], self.terms[at] = self.candidates[best], _standard(tried[best])
+            self.current[at], self.terms[at] = self.candidates[best], _standard(tried[:, :, best].T)
             self._fit()
         return self.current[at]
 
@@ -97,57 +123,78 @@ class _Search:
     def _first_terms(self, at: int, lag: int) -> np.ndarray:
         axis, values = self.study.encoded[self.study.columns[at].tag]
         source = self.study.timeline.earlier(self.rows, lag)
+        lagged = np.where(source < 0, np.float32("nan"), values[source])
         if axis.levels:
-            return _standard((np.append(values, np.nan)[source] == np.arange(len(axis.levels))[:, None]).astype("f4"))
-        return _standard(self._fill(np.empty((1, 2, len(source)), np.float32), values, source[None])[0])
+            return _standard((lagged == np.arange(len(axis.levels))[:, None]).astype("f4"))
+        low, high, mean, scale = _scales(lagged[None])
+        line = (lagged.clip(low, high) - mean) * scale
+        return _standard(np.where(np.isnan(line), np.float32(0), [line, line * line - 1]))
 
     def _tried(self, at: int) -> np.ndarray:
-        """(candidates, 2, rows)."""
+        """(rows, 2, candidates), valid until the next call."""
         values = self.study.encoded[self.study.columns[at].tag][1]
-        terms, (lags, mixings) = np.empty((len(self.candidates), 2, len(self.rows)), np.float32), self.grid
-        for mixing in np.unique(mixings):
-            first, stop = np.searchsorted(mixings, [mixing, mixing + 0.5])
-            self._fill(terms[first:stop], mixed(values, mixing, self.study.timeline), self.sources[lags[first:stop]])
-        return terms
+        table = mixed_at(values, self.mixings + (self.mixings == 0), self.study.timeline, self.needed)
+        table[:, 0] = values[self.needed]
+        scales = _scales(table[self.sources[:, 0]].T)[:, self.filters].copy()
+        _gather(self.tried, table, self.sources, self.lags, self.filters, scales)
+        return self.tried
 
-    def _fill(self, terms: np.ndarray, values: np.ndarray, sources: np.ndarray) -> np.ndarray:
-        """A line and a bend for each of (lags, rows) sources, both 0 without a reading. Extremes are drawn in."""
-        seen = np.sort(values[self.rows])
-        seen = seen[~np.isnan(seen)] if not np.isnan(seen[0]) else np.zeros(1, np.float32)
-        seen = seen.clip(seen[len(seen) // 200], seen[-1 - len(seen) // 200])
-        _gather(terms, values, sources, seen[0], seen[-1], seen.mean(), 1 / (seen.std() or np.float32(1)))
-        return terms
+
+def _scales(series: np.ndarray) -> np.ndarray:
+    """(4, series): the bounds that draw extremes in, then the mean and the inverse spread within them."""
+    rising = np.sort(np.ascontiguousarray(series), axis=1)
+    unknown, each = np.isnan(rising), np.arange(len(rising))
+    counts, rising[unknown] = np.maximum(rising.shape[1] - unknown.sum(axis=1), 1), 0
+    low, high = rising[each, counts // 200], rising[each, counts - 1 - counts // 200]
+    seen = np.minimum(np.maximum(rising, low[:, None]), high[:, None]) * ~unknown
+    means = seen.sum(axis=1) / counts
+    spreads = np.sqrt(np.square((seen - means[:, None]) * ~unknown).sum(axis=1) / counts) * (high > low)
+    return np.array([low, high, means, 1 / (spreads + (spreads == 0))], np.float32)
 
 
 @compiled()
 def _gather(
-    terms: np.ndarray, values: np.ndarray, sources: np.ndarray, low: float, high: float, mean: float, scale: float
+    terms: np.ndarray, table: np.ndarray, sources: np.ndarray, lags: np.ndarray, filters: np.ndarray, scales: np.ndarray
 ) -> None:
-    for lag in range(len(sources)):
-        for row, source in enumerate(sources[lag]):
-            known = source >= 0 and not np.isnan(values[source])
-            line = (min(max(values[source], low), high) - mean) * scale if known else 0
-            terms[lag, 0, row], terms[lag, 1, row] = line, line * line - known
+    """A line and a bend for each row and candidate, both 0 without a reading. A source past the table has none."""
+    low, high, mean, scale, zero, one = scales[0], scales[1], scales[2], scales[3], np.float32(0), np.float32(1)
+    for row in range(len(terms)):
+        lines, bends = terms[row, 0], terms[row, 1]
+        for each in range(len(lags)):
+            source = np.uint64(sources[row, np.uint64(lags[each])])
+            lines[each] = table[source, np.uint64(filters[each])] if source < len(table) else np.nan
+        for each in range(len(lags)):  # Apart from the loop above, this one is vectorised.
+            known = lines[each] == lines[each]
+            line = (min(max(lines[each], low[each]), high[each]) - mean[each]) * scale[each]
+            lines[each], bends[each] = (line, line * line - one) if known else (zero, zero)
 
 
 def _standard(terms: np.ndarray) -> np.ndarray:
     return (terms - terms.mean(axis=1, keepdims=True)) / (terms.std(axis=1, keepdims=True) + 1e-6)
 
 
-def _gains(terms: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The fall in squared error for each candidate of (candidates, 2, rows).
+def _gains(terms: np.ndarray, basis: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The fall in squared error for each candidate of (rows, 2, candidates), beyond an orthonormal (rows, k) basis.
 
-    First in the rows that it is fitted on, (candidates, BLOCKS + 1): without each block, and last with all.
-    Then in the block that was left out, (candidates, BLOCKS).
+    First in the rows that it is fitted on, (BLOCKS + 1, candidates): without each block, and last with all.
+    Then in the block that was left out, (BLOCKS, candidates).
     """
-    blocks = terms.reshape(len(terms), 2, BLOCKS, -1).swapaxes(1, 2)
-    line, bend = blocks[:, :, 0], blocks[:, :, 1]
-    pairs = [np.einsum("cbr,cbr->cb", *pair) for pair in ((line, line), (line, bend), (bend, bend))]
-    gram = np.stack([pairs[0], pairs[1], pairs[1], pairs[2]], axis=-1).reshape(len(terms), BLOCKS, 2, 2).astype(float)
-    cross = (blocks @ targets.reshape(BLOCKS, -1, targets.shape[1])).astype(float)
-    others = [
-        each.sum(axis=1, keepdims=True) - np.pad(each, ((0, 0), (0, 1), (0, 0), (0, 0))) for each in (gram, cross)
+    k, blocks = basis.shape[1], terms.reshape(BLOCKS, -1, *terms.shape[1:])
+    against = np.hstack([basis, targets]).reshape(BLOCKS, blocks.shape[1], -1).swapaxes(1, 2)
+    among = against @ against.swapaxes(1, 2)
+    # The terms' part outside the basis is never formed: its sums follow from their products with the basis.
+    products = np.array([against.astype(np.float32) @ blocks[:, :, term] for term in range(2)], float)
+    along = products[:, :, :k].sum(axis=1, keepdims=True)
+    apart = products - among[:, :, :k] @ along
+    gram = [
+        np.einsum("brc,brc->bc", blocks[:, :, a], blocks[:, :, b])
+        - (along[a] * apart[b, :, :k] + along[b] * products[a, :, :k]).sum(axis=1)
+        for a, b in ((0, 0), (0, 1), (1, 1))
     ]
-    weights = np.linalg.solve(others[0] + np.diag([1.0, 1 + terms.shape[2] / 20]), others[1])
-    held_out = weights[:, :-1] * (2 * cross - gram @ weights[:, :-1])
-    return (weights * others[1]).sum(axis=(2, 3)), held_out.sum(axis=(2, 3))
+    own = *(each[:, None] for each in gram), apart[0, :, k:], apart[1, :, k:]
+    lines, both, bends, first, second = (each.sum(axis=0) - np.concatenate([each, 0 * each[:1]]) for each in own)
+    lines, bends = lines + 1, bends + 1 + len(terms) / 20
+    slope, curve = np.array([bends * first - both * second, lines * second - both * first]) / (lines * bends - both**2)
+    a, b = slope[:-1], curve[:-1]
+    held_out = 2 * (a * own[3] + b * own[4]) - (a * a * own[0] + 2 * a * b * own[1] + b * b * own[2])
+    return (slope * first + curve * second).sum(axis=1), held_out.sum(axis=1)

@@ -10,6 +10,7 @@ from rfshap.table import Table
 
 MIN_ROWS = 20
 MAX_CLASSES = 20
+GRID_POINTS = 25
 FARTHEST = 1e15
 """In typical spreads. Clipping there keeps float32 arithmetic finite and moves no reading past a sane one."""
 
@@ -64,6 +65,17 @@ def encode_tag(column: pd.Series) -> tuple[Axis, np.ndarray]:
     scale = 2.0 ** np.round(np.log2(high / 2 - low / 2)) if high > low else 1.0
     axis = Axis(name, float(centre), float(scale))
     return axis, axis.encode(column)
+
+
+def grid_for(values: np.ndarray) -> np.ndarray:
+    """Every value where there are few, else quantiles from 2% to 98%, so that each step holds data."""
+    values = values[~np.isnan(values)]
+    distinct = np.unique(values)
+    if len(distinct) <= GRID_POINTS:
+        return distinct
+    shares = np.linspace(0.02, 0.98, GRID_POINTS)
+    grid = np.unique(np.quantile(values, shares, method="nearest"))
+    return grid if len(grid) > 5 else np.union1d(grid, np.quantile(distinct, shares[::2], method="nearest"))
 
 
 def encode_target(table: Table, column: pd.Series, limit: float | None) -> tuple[Axis, np.ndarray]:

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from rfshap.study.study import Study
-from rfshap.study.transforms import mixed
+from rfshap.study.transforms import mixed_at
 
 
 def drift_steps(study: Study) -> float:
@@ -14,9 +14,9 @@ def drift_steps(study: Study) -> float:
     return float(np.round(np.clip(len(study.rows) / 250, 8, 200) * len(study.table.frame) / len(study.rows)))
 
 
-def less_drift(study: Study, values: np.ndarray) -> np.ndarray:
-    """(rows,) of the whole timeline, less their running mean."""
-    return values - mixed(values, drift_steps(study), study.timeline)
+def less_drift(study: Study, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Some rising `rows` of the whole timeline's values, less their running mean."""
+    return values[rows] - mixed_at(values, [drift_steps(study)], study.timeline, rows)[:, 0]
 
 
 @lru_cache(maxsize=1)
@@ -24,10 +24,10 @@ def quicker_study(study: Study) -> Study:
     """One filter takes the drift from the target and every number, which leaves a straight-line effect as it is."""
     target = np.full(len(study.table.frame), np.nan, np.float32)
     target[study.rows] = study.targets[:, 0]
-    quick = np.nan_to_num(less_drift(study, target)[study.rows]).astype(float)
+    quick = np.nan_to_num(less_drift(study, target, study.rows)).astype(float)
     other = replace(study, targets=quick[:, None] / (quick.std() or 1))
     encoded = {
-        tag: (axis, values if axis.levels else less_drift(study, values))
+        tag: (axis, values if axis.levels else less_drift(study, values, np.arange(len(values))))
         for tag, (axis, values) in study.encoded.items()
     }
     vars(other).update(encoded=encoded, splitter=study.splitter, dependence=study.dependence)

@@ -45,10 +45,10 @@ def suggest_unit(table: Table) -> str | None:
 
 def find_copies(frame: pd.DataFrame) -> np.ndarray:
     """(rows,) true where a row repeats an earlier one in every column, and is too distinctive to do so by chance."""
-    hashes = pd.util.hash_pandas_object(frame, index=False)
-    again = hashes.duplicated().to_numpy()
-    if not again.any():
-        return again
+    for part in (frame.iloc[:, :4], frame):  # A few columns usually show that no row repeats.
+        again = pd.util.hash_pandas_object(part, index=False).duplicated().to_numpy()
+        if not again.any():
+            return again
     expected = np.full(again.sum(), float((~again).sum()))
     for _, column in frame.items():
         codes = pd.factorize(column, use_na_sentinel=False)[0]

@@ -1,18 +1,22 @@
 """One run: a split, then the transforms and encodings learnt from its training rows."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from threading import Lock
+from typing import Any
 
 import numpy as np
 
 from rfshap.learners.fold import Fold
-from rfshap.study.dynamics import find_transforms
+from rfshap.study.dynamics import find_hopeful, find_transforms
 from rfshap.study.encoding import learn_ranks, rank_levels
 from rfshap.study.quicker import quicker_study
-from rfshap.study.splits import Split
+from rfshap.study.splits import POOL_PER_DRAW, TESTS_PER_DRAW, Split
 from rfshap.study.study import Study
 from rfshap.study.transforms import Transform, matrix
+
+KEPT_CELLS = 50_000_000
+"""Rows times columns, of six bytes each, in the runs that are held."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,13 +25,6 @@ class Run:
     transforms: tuple[Transform, ...]
     ranks: list[np.ndarray]
     fold: Fold
-
-
-def narrowed(run: Run, used: np.ndarray) -> Run:
-    """The run with all but the `used` (columns,) held constant, so that a model of it pays them no heed."""
-    return (
-        run if used.all() else replace(run, fold=replace(run.fold, train=np.where(used, run.fold.train, np.float32(0))))
-    )
 
 
 def seed_for(study: Study, *purpose: int) -> int:
@@ -57,24 +54,49 @@ def encode_fold(
     return ranks, Fold(train, test, targets, study.targets[split.test], tuple(levels), seed)
 
 
-def build_run(study: Study, split: Split, seed: int, transforms: tuple[Transform, ...] | None = None) -> Run:
-    transforms = transforms or find_transforms(study, split.train)
+def build_run(study: Study, split: Split, seed: int, transforms: tuple[Transform, ...]) -> Run:
     values = columns_at(study, transforms, split.train), columns_at(study, transforms, split.test)
     return Run(split, transforms, *encode_fold(study, split, values, levels_of(study), seed))
 
 
-@lru_cache(maxsize=1000)
-def transforms_of_run(study: Study, run: int) -> tuple[Transform, ...]:
-    return find_transforms(study, study.splitter.split(run).train)
+class _Recent:
+    """The latest results of a function of a study and a run. Threads that want the same one compute it once."""
+
+    def __init__(self, compute: Callable[[Study, int], Any], room: Callable[[Study], int]) -> None:
+        self.compute, self.room, self.lock = compute, room, Lock()
+        self.slots: dict[tuple[Study, int], tuple[Lock, list]] = {}
+
+    def __call__(self, study: Study, run: int) -> Any:
+        with self.lock:
+            slot = self.slots.pop((study, run), None) or (Lock(), [])
+            self.slots[study, run] = lock, found = slot
+            while len(self.slots) > self.room(study):
+                del self.slots[next(iter(self.slots))]
+        with lock:
+            found[:] = found or [self.compute(study, run)]
+            return found[0]
 
 
-@lru_cache(maxsize=5)
-def get_run(study: Study, run: int) -> Run:
-    """Units come in order of their run, so holding a few runs serves them all in bounded memory."""
-    return build_run(study, study.splitter.split(run), seed_for(study, run), transforms_of_run(study, run))
+def _runs_that_fit(study: Study) -> int:
+    """Units come in order of their run, so a few would do. More spare the later stages from making them again."""
+    rows = min(len(study.rows), (POOL_PER_DRAW + TESTS_PER_DRAW) * (study.rules.max_rows or len(study.rows)))
+    return int(np.clip(KEPT_CELLS // (rows * len(study.columns)), 4, 40))
+
+
+_HOPEFUL = _Recent(lambda study, _: find_hopeful(study), lambda _: 4)
+_TRANSFORMS = _Recent(
+    lambda study, run: find_transforms(study, study.splitter.split(run).train, _HOPEFUL(study, 0)), lambda _: 1000
+)
+_RUNS = _Recent(
+    lambda study, run: build_run(study, study.splitter.split(run), seed_for(study, run), _TRANSFORMS(study, run)),
+    _runs_that_fit,
+)
+transforms_of_run: Callable[[Study, int], tuple[Transform, ...]] = _TRANSFORMS
+get_run: Callable[[Study, int], Run] = _RUNS
 
 
 def forget_runs() -> None:
     quicker_study.cache_clear()
-    get_run.cache_clear()
-    transforms_of_run.cache_clear()
+    for recent in (_RUNS, _TRANSFORMS, _HOPEFUL):
+        with recent.lock:
+            recent.slots.clear()

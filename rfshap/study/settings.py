@@ -22,6 +22,8 @@ MEASURES = {
 }
 MAIN_MEASURES = ("rf_shapley", "linear_shapley", "permutation", "gini")
 """The four that Aldrich compares."""
+SETTLED_WITHIN = 0.007
+"""A preset's runs end early when the rest would move no share by more than this, and change no verdict."""
 
 
 @dataclass(frozen=True)
@@ -31,17 +33,31 @@ class Preset:
     split: str
     least_budget: int | None
     """None scores every coalition."""
-    budget_per_player: int
-    max_rows: int | None
+    sampled_per_tag: int
+    """Coalitions for each tag that goes with the target, besides each player alone and each left out."""
+    draws: tuple[int, int] | None
+    """The bounds of the cap on rows per tree."""
     trade: str
 
 
 PRESETS = {
     "quick": Preset(
-        10, 10, "auto", 256, 7, 4000, "A first look: fewer runs, trees, coalitions and rows, so wider intervals."
+        10,
+        10,
+        "auto",
+        256,
+        4,
+        (4000, 4000),
+        "A first look: fewer runs, trees, coalitions and rows, so wider intervals.",
     ),
     "standard": Preset(
-        30, 16, "auto", 512, 16, None, "Smaller forests, corrected to 100 trees; samples coalitions past 9 predictors."
+        30,
+        16,
+        "auto",
+        512,
+        12,
+        (8000, 24_000),
+        "Smaller forests, corrected to 100 trees; samples coalitions past 9 predictors.",
     ),
     "paper": Preset(
         30, 100, "random", None, 0, None, "Aldrich's method as published. Its random splits mislead on time series."

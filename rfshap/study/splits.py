@@ -10,7 +10,7 @@ from rfshap.study.series import Dependence
 
 FOLDS = 5
 MOST_BLOCKS, FEWEST_BLOCKS = 25, 10
-POOL_PER_DRAW, TESTS_PER_DRAW = 10, 2
+POOL_PER_DRAW, TESTS_PER_DRAW = 4, 2
 """Where rows per tree are capped, a run uses at most this many training and test rows for each row drawn."""
 
 

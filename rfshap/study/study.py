@@ -10,19 +10,25 @@ import numpy as np
 import pandas as pd
 
 from rfshap.errors import InputError, require_column
-from rfshap.learners.base import ForestRules
+from rfshap.exploring.views import thinned
+from rfshap.learners.base import BAG_SHARE, ForestRules
 from rfshap.shapley.exact import MAX_EXACT_PLAYERS
 from rfshap.shapley.sampling import MAX_PLAYERS, least_budget
 from rfshap.study.batches import find_batches
-from rfshap.study.encoding import Axis, check_target, encode_tag, encode_target
+from rfshap.study.encoding import Axis, check_target, encode_tag, encode_target, grid_for
 from rfshap.study.players import Column, choose_tags, lay_out
 from rfshap.study.rows import find_copies, with_unit
+from rfshap.study.screening import count_linked, enough_draws, enough_trees
 from rfshap.study.series import Dependence, judge_dependence
 from rfshap.study.settings import PRESETS, Settings
-from rfshap.study.splits import FOLDS, Splitter, size_blocks
+from rfshap.study.splits import FOLDS, POOL_PER_DRAW, Splitter, size_blocks
 from rfshap.study.versions import METHOD_VERSION, SEARCH_VERSION
 from rfshap.table import Table
 from rfshap.timeline import Timeline
+
+STAGE_RUNS = 2 * FOLDS
+IDLE_WORTH, MOST_LINKED = 20, 30
+"""All idle tags together get the coalitions of this many linked ones, of which no more than so many count."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +69,15 @@ class Study:
     def encoded(self) -> dict[str, tuple[Axis, np.ndarray]]:
         return {tag: encode_tag(self.table.frame[tag].iloc[self.timeline.order]) for tag in self.tags}
 
+    @cached_property
+    def grids(self) -> list[np.ndarray]:
+        """For each column, the values at which its effect is computed. All runs share them."""
+        rows, encoded = thinned(pd.Series(self.rows)).to_numpy(), (self.encoded[each.tag] for each in self.columns)
+        return [
+            np.arange(len(axis.levels), dtype=np.float32) if axis.levels else grid_for(values[rows])
+            for axis, values in encoded
+        ]
+
     def readings(self, names: str | list[str]) -> pd.Series | pd.DataFrame:
         """Columns of the table, in the rows that are analysed."""
         return self.table.frame[names].iloc[self.timeline.order[self.rows]]
@@ -76,22 +91,43 @@ class Study:
 
     @property
     def runs(self) -> int:
+        """At most. Fewer are made if they settle the answer."""
         return self.settings.runs or PRESETS[self.settings.preset].runs
+
+    @property
+    def stages(self) -> list[int]:
+        """The numbers of runs after which the analysis may end."""
+        in_full = self.settings.runs or self.settings.as_published
+        return [*range(self.runs if in_full else STAGE_RUNS, self.runs, STAGE_RUNS), self.runs]
 
     @cached_property
     def rules(self) -> ForestRules:
         settings, preset, columns = self.settings, PRESETS[self.settings.preset], len(self.columns)
         mtry = min(settings.mtry or math.ceil(columns / 2), columns)
-        return ForestRules(
-            settings.trees or preset.trees, mtry, settings.min_leaf, settings.max_rows or preset.max_rows
-        )
+        trees = preset.trees if settings.as_published else enough_trees(len(self.rows), preset.trees)
+        return ForestRules(settings.trees or trees, mtry, settings.min_leaf, settings.max_rows or self._draws())
+
+    def _draws(self) -> int | None:
+        """The preset's cap on rows per tree, where it binds."""
+        bounds = PRESETS[self.settings.preset].draws
+        draws = bounds and enough_draws(len(self.rows), self.dependence.memory, bounds)
+        return draws if draws and draws < BAG_SHARE * (1 - 1 / FOLDS) * len(self.rows) else None
+
+    @cached_property
+    def linked(self) -> int:
+        """About how many tags are not idle."""
+        return count_linked((values for _, values in self.encoded.values()), self.rows, self.targets)
 
     @property
     def budget(self) -> int:
         """Coalitions per run, the empty one included."""
         preset, players = PRESETS[self.settings.preset], len(self.players)
-        usual = max(preset.least_budget, preset.budget_per_player * players) if preset.least_budget else 2**players
-        return min((self.settings.budget or usual) // 2 * 2, 2**players)
+        wanted = self.settings.budget or preset.least_budget or 2**players
+        if wanted < 2**players and not self.settings.budget:
+            wanted = max(
+                wanted, least_budget(players) + preset.sampled_per_tag * (IDLE_WORTH + min(self.linked, MOST_LINKED))
+            )
+        return min(wanted // 2 * 2, 2**players)
 
     @property
     def exact(self) -> bool:
@@ -164,7 +200,8 @@ class Study:
         """Names everything that decides a run's rows. The learner and the number of runs are not part of it."""
         splitter, searched = self.splitter, self.searches and (self.max_lag, SEARCH_VERSION)
         layout = (METHOD_VERSION, self.columns, self.target, searched, self.dependence.series)
-        split = (splitter.kind, splitter.seed, splitter.blocks, splitter.gap, splitter.max_rows)
+        pool = splitter.max_rows and (splitter.max_rows, POOL_PER_DRAW)
+        split = (splitter.kind, splitter.seed, splitter.blocks, splitter.gap, pool)
         digest = hashlib.sha256(repr((layout, split, [axis for axis, _ in self.encoded.values()])).encode())
         by_time = [] if splitter.by_time is None else [splitter.by_time]
         readings = (values for _, values in self.encoded.values())
@@ -222,7 +259,9 @@ def _with_columns(study: Study, settings: Settings) -> Study:
     other = replace(
         study, settings=settings, columns=lay_out(study.table, study.tags, settings, study.timeline, search)
     )
-    vars(other).update({name: found for name, found in vars(study).items() if name in ("dependence", "batches")})
+    vars(other).update(
+        {name: found for name, found in vars(study).items() if name in ("dependence", "batches", "encoded", "linked")}
+    )
     return other
 
 

@@ -44,21 +44,43 @@ def mixed(values: np.ndarray, mixing: float, timeline: Timeline) -> np.ndarray:
 
     A mean is missing once its last reading is older than the time constant.
     """
-    return _mix(values, timeline.ticks, timeline.stretch, mixing * timeline.step) if mixing else values
+    return mixed_at(values, [mixing], timeline, np.arange(len(values)))[:, 0] if mixing else values
 
 
-@compiled()
-def _mix(values: np.ndarray, ticks: np.ndarray, stretch: np.ndarray, constant: float) -> np.ndarray:
-    means = np.full(len(values), np.nan, values.dtype)
-    total, weight, last, age, kept = 0.0, 0.0, -1, 0, 1.0
+def mixed_at(values: np.ndarray, mixings: Sequence[float], timeline: Timeline, rows: np.ndarray) -> np.ndarray:
+    """(rows, mixings) for some rising `rows`, in one pass. Every mixing is above 0."""
+    means = np.empty((len(rows), len(mixings)), values.dtype)
+    _mix(values, timeline.ticks, timeline.stretch, np.array(mixings, float) * timeline.step, rows, means)
+    return means
+
+
+@compiled(error_model="numpy")
+def _mix(
+    values: np.ndarray,
+    ticks: np.ndarray,
+    stretch: np.ndarray,
+    constants: np.ndarray,
+    rows: np.ndarray,
+    means: np.ndarray,
+) -> None:
+    count, last, age, place = len(constants), -1, 0, 0
+    totals, weights, kept = np.zeros(count), np.zeros(count), np.ones(count)
     for row in range(len(values)):
         if last >= 0 and stretch[row] != stretch[last]:
-            total, weight, last = 0.0, 0.0, -1
-        if abs(values[row]) < WILD:
+            last = -1
+            for each in range(count):
+                totals[each], weights[each] = 0.0, 0.0
+        value = values[row]
+        if abs(value) < WILD:
             if last >= 0 and ticks[row] - ticks[last] != age:
                 age = ticks[row] - ticks[last]
-                kept = np.exp(-age / constant)
-            total, weight, last = total * kept + values[row], weight * kept + 1, row
-        if last >= 0 and ticks[row] - ticks[last] <= constant:
-            means[row] = total / weight
-    return means
+                for each in range(count):
+                    kept[each] = np.exp(-age / constants[each])
+            for each in range(count):
+                totals[each], weights[each] = totals[each] * kept[each] + value, weights[each] * kept[each] + 1
+            last = row
+        if place < len(rows) and row == rows[place]:
+            since = ticks[row] - ticks[last] if last >= 0 else np.inf
+            for each in range(count):
+                means[place, each] = totals[each] / weights[each] if since <= constants[each] else np.nan
+            place += 1

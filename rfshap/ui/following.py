@@ -46,13 +46,12 @@ def refreshed(analysis: Analysis) -> Analysis | None:
 
 
 def standing_text(now: Standing) -> str:
-    status = now.status
+    status, first = now.status, "" if workspace().machine else ". The first job after an installation takes longer."
     if now.state == "queued":
-        return "Next to start" if now.place == 1 else f"Waiting: number {now.place} in the queue"
+        return f"Next to start{first}" if now.place == 1 else f"Waiting: number {now.place} in the queue"
     if now.state == "running":
         left = f", about {rough_time(status.seconds_left)} left" if status.seconds_left is not None else ""
         if status.seconds_left is None and status.fraction < 0.01:
-            first = ". The first job after an installation takes some seconds longer."
-            return "Starting" + ("" if workspace().machine else first)
+            return f"Starting{first}"
         return f"{status.stage}: {status.fraction:.0%}{left}"
     return "Finished" if now.state == "done" else f"{now.state.capitalize()} at {status.fraction:.0%}"

@@ -26,6 +26,7 @@ from rfshap.workspace.records import Analysis, Job
 class Plan:
     rows: int
     runs: int
+    may_settle: bool
     coalitions: int
     exact: bool
     split_note: str
@@ -44,7 +45,8 @@ def seconds_by_preset(request: Request) -> dict[str, float]:
 @st.cache_resource(max_entries=100, ttl=KEEP_SECONDS, hash_funcs=BY_KEY, show_spinner=False)
 def _plan(request: Request) -> tuple[Plan, dict[str, float]]:
     study, seconds = request.study(loading.prepared_table(request.draft)), {}
-    sized = Plan(len(study.rows), study.runs, study.budget - 1, study.exact, split_note(study), setup_warnings(study))
+    sizes = len(study.rows), study.runs, len(study.stages) > 1, study.budget - 1, study.exact
+    sized = Plan(*sizes, split_note(study), setup_warnings(study))
     for name in PRESETS:
         with suppress(InputError):
             seconds[name] = cost.wall_seconds(with_settings(study, replace(request.settings, preset=name)), cores())

@@ -8,12 +8,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rfshap.model.effects import grid_for, partial_dependence
+from rfshap.model.effects import partial_dependence
 from rfshap.model.kept import KeptModel, Pull, UsualError
 from rfshap.model.plant import Model
 from rfshap.model.usual import Stretches, Usual, extent
 from rfshap.narrative import watch as words
 from rfshap.results.watch import Alert
+from rfshap.study.encoding import grid_for
 from rfshap.watching.series import Series
 
 ALLOWED = {"shift": 0.006, "growth": 0.001, "effect": 0.002}

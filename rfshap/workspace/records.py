@@ -43,6 +43,8 @@ class Status:
     fraction: float = 0.0
     seconds_left: float | None = None
     so_far: dict[str, dict[str, list[float]]] = field(default_factory=dict)
+    levers: list[str] = field(default_factory=list)
+    labels: dict[str, str] = field(default_factory=dict)
     digest: str = ""
     """The job's folder in the cache."""
     pid: int | None = None
@@ -94,6 +96,10 @@ class Job:
         return self.folder / "result.npz"
 
     @property
+    def log_path(self) -> Path:
+        return self.folder / "log.txt"
+
+    @property
     def done(self) -> bool:
         return self.result_path.exists()
 
@@ -125,4 +131,4 @@ class Job:
         if status.failure or status.attempts < MOST_ATTEMPTS:
             return status.failure
         cause = status.last_fault or "The worker was ended from outside, perhaps for lack of memory"
-        return f"The job stopped {MOST_ATTEMPTS} times without progress. {cause}. Its log is {self.folder / 'log.txt'}."
+        return f"The job stopped {MOST_ATTEMPTS} times without progress. {cause}. Its log is {self.log_path}."

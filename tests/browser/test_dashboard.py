@@ -41,7 +41,7 @@ def test_a_whole_visit_from_a_dropped_file_to_the_report(server, browser, tmp_pa
 
     visitor.open("1 Data")
     visitor.click("Next: Set-up")
-    assert re.search(r"1,890 models in about \d+ seconds", visitor.text())
+    assert re.search(r"Up to 1,890 models in about \d+ seconds", visitor.text())
     assert_names_are_literal(page, shown="document.querySelector('.stMultiSelect').textContent")
     page.get_by_role("button", name="Start analysis").click()
     (worker,) = wait_until(server.living_workers)

@@ -152,4 +152,4 @@ def test_on_windows_a_worker_is_created_with_low_priority(workspace, monkeypatch
             patch.setattr(subprocess, name, value, raising=False)
         patch.setattr(sys, "platform", "win32")
         supervisor.warm_up()
-    assert supervisor.children["warmup"] == sum(flags.values())
+    assert supervisor.spare == sum(flags.values())

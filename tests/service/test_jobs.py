@@ -99,6 +99,24 @@ def test_a_short_job_overtakes_and_cancelling_or_deleting_spares_what_is_shared(
     assert numbers(Result.load(Job(workspace, short.job).result_path)) == undisturbed(workspace, short, **SMALL)
 
 
+def test_a_spare_worker_takes_the_next_job_is_replaced_and_ends_with_its_server(workspace):
+    supervisor = Supervisor(workspace)
+    supervisor.warm_up()
+    spare, analysis = supervisor.spare, ask(workspace, linear(), **SMALL)
+    supervisor.tick()
+    assert (supervisor.children, supervisor.spare, spare.wait(120)) == ({analysis.job: spare}, None, 0)
+    assert numbers(Result.load(Job(workspace, analysis.job).result_path)) == undisturbed(workspace, analysis, **SMALL)
+    assert workspace.machine.slowness > 0
+
+    supervisor.tick()
+    supervisor.spare.stdin.close()  # As when the server is killed.
+    assert supervisor.spare.wait(120) == 0
+    later = ask(workspace, linear(), seed=1, **SMALL)
+    supervisor.tick()
+    assert supervisor.children[later.job].wait(120) == 0
+    assert state(workspace, later).state == "done"
+
+
 def test_the_same_request_is_answered_at_once_and_the_last_deletion_frees_the_disk(workspace):
     finish(workspace, first := ask(workspace, linear(), **SMALL))
     second = ask(workspace, linear(), **SMALL)

@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks.watch_plants import MONTH
 from rfshap import InputError, analyze, score
-from rfshap.model.fitting import fit_lines, fit_model
+from rfshap.model.fitting import fit_forest, fit_lines
 from rfshap.model.parts import mean_parts
 from rfshap.reading import from_frame
 from rfshap.shapley.exact import shapley_values
@@ -25,7 +25,8 @@ from tests.samples import linear, messy, three_classes
 def test_parts_are_the_shapley_values_of_mixing_a_row_with_the_background(frame, kind):
     study = frame_study(from_frame(frame), "y", None, (), Settings(trees=5))
     run = get_run(study, 0)
-    model = fit_lines(study, run) if kind == "lines" else fit_model(study, run, study.rules)[1]
+    used = np.ones(len(study.columns), bool)
+    model = fit_lines(study, run, used) if kind == "lines" else fit_forest(study, run, study.rules, used)[1]
     values = columns_at(study, run.transforms, np.arange(40))
     background, columns = values[10:], values.shape[1]
     coalitions = (np.arange(2**columns)[:, None] >> np.arange(columns)) & 1 == 1

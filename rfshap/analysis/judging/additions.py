@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtrc
 
-from rfshap.analysis.fits import grids
 from rfshap.analysis.judging.reversals import find_reversals
 from rfshap.analysis.judging.whitening import Neighbours, Regression
 from rfshap.learners.fold import sane_range
+from rfshap.learners.linear import unit_axes
 from rfshap.model.basis import Basis
 from rfshap.study.runs import columns_at, levels_of
 from rfshap.study.study import Study
@@ -50,7 +50,7 @@ def weigh_additions(study: Study, transforms: tuple[Transform, ...], sets: np.nd
     rows = np.arange(len(study.rows))[:: -(-len(study.rows) // MOST_ROWS)]
     neighbours, target = Neighbours.of(study, rows), study.targets[rows, -1]
     target = target.clip(*sane_range(target))
-    values = columns_at(study, transforms, rows).astype(float)
+    values = columns_at(study, transforms, rows).astype(float, order="F")
     bases = [Basis.learn(column, count, bends=True) for column, count in zip(values.T, levels_of(study), strict=True)]
     values = _filled(values, bases, study.dependence.series)
     blocks = [basis.terms(column) for basis, column in zip(bases, values.T, strict=True)]
@@ -58,7 +58,7 @@ def weigh_additions(study: Study, transforms: tuple[Transform, ...], sets: np.nd
     place = np.concatenate([np.arange(block.shape[1]) for block in blocks])
     bend = (place > 0) & (np.take(levels_of(study), source) == 0)
     possible = used[source] & (terms.std(axis=0) > 0) & ((place > 0) | (np.take(levels_of(study), source) == 0))
-    curves = np.zeros((CURVES, sum(map(len, grids(study)))))
+    curves = np.zeros((CURVES, sum(map(len, study.grids))))
     if not 0 < (possible & ~bend).sum() < len(rows) / 2.5 or len(study.target.levels) > 2:
         never = np.zeros(len(sets), bool)
         return Additions(1.0 + never, never, never, np.full(sets.shape, np.nan), curves, np.full(len(bases), -1))
@@ -67,23 +67,22 @@ def weigh_additions(study: Study, transforms: tuple[Transform, ...], sets: np.nd
     )
     terms, source = terms[:, kept], source[kept]
     chance = np.array([fit.chance(each[source]) for each in sets])
-    parts = np.column_stack([terms[:, source == at] @ fit.weights[source == at] for at in range(len(bases))])
+    parts = terms @ (fit.weights[:, None] * (source[:, None] == np.arange(len(bases))))
     passing = chance < FALSE_ALARMS / len(sets)
     slow, error = _slow_effects(parts, target, sets, passing)
-    large = np.array([max(fit.adds(each[source]), parts[:, each].sum(axis=1).var() / target.var()) for each in sets])
+    effects = sets @ parts.T
+    large = np.maximum([fit.adds(each[source]) for each in sets], effects.var(axis=1) / target.var())
     certain = passing & (large > LEAST_ADDED) & ((slow > 0) | (slow + 2 * error > 0.5))
     size = 1 + (slow - 1) * DOUBT_OF_SIZE**2 / (DOUBT_OF_SIZE**2 + (2 * error) ** 2)
     size = size if parts.sum(axis=1).var() > target.var() / 3 else np.ones(len(sets))  # A drift would decide it.
     sizes = size[sets.argmax(axis=0)]
     draws = _draws(fit) * sizes[source]
-    on_grids = [basis.terms(grid) for basis, grid in zip(bases, grids(study), strict=True)]
+    on_grids = [basis.terms(grid) for basis, grid in zip(bases, study.grids, strict=True)]
     first = np.cumsum([0, *(block.shape[1] for block in blocks)])
     curves = np.hstack(
         [draws[:, source == at] @ each[:, kept[first[at] : first[at + 1]]].T for at, each in enumerate(on_grids)]
     )
-    along = np.array(
-        [_along(scale * parts[:, each].sum(axis=1), values, each) for each, scale in zip(sets, size, strict=True)]
-    )
+    along = np.array([_along(effect, values, each) for each, effect in zip(sets, size[:, None] * effects, strict=True)])
     numbers = [at for at in np.unique(source) if not bases[at].levels]
     reversals = find_reversals(study, rows, fit, values, {at: int(np.argmax(source == at)) for at in numbers})
     return Additions(chance, certain, passing & (slow + 3 * error < 0), along, curves, reversals)
@@ -113,26 +112,21 @@ def _with_bends(
     errors = target - terms[:, kept] @ fit.weights
     white = neighbours.whiten(terms[:, bends], errors - errors.mean()) if bends.any() else terms[:, bends]
     white -= fit.terms @ (fit.inverse @ (fit.terms.T @ white))
-    left, owner, before = fit.errors, source[bends], kept
-    while len(owner) and kept.sum() < len(target) / 4:
-        tried = {at: _reach(white[:, owner == at]) for at in np.unique(owner)}
-        gains = {at: ((basis.T @ left) ** 2).sum() for at, basis in tried.items()}
+    gram, pull, left = white.T @ white, white.T @ fit.errors, fit.errors @ fit.errors
+    owner, before, waiting = source[bends], kept, np.unique(source[bends]).tolist()
+    while waiting and kept.sum() < len(target) / 4:
+        tried = {at: unit_axes(gram[np.ix_(owner == at, owner == at)], len(target)) for at in waiting}
+        gains = {at: ((pull[owner == at] @ axes) ** 2).sum() for at, axes in tried.items()}
         best = max(gains, key=gains.__getitem__)
         count = max(tried[best].shape[1], 1)
-        ratio = gains[best] / count / ((left @ left - gains[best]) / fit.freedom + 1e-12)
-        if fdtrc(count, fit.freedom, ratio) > 0.05 / len(tried) or gains[best] < 0.01 * (left @ left):
+        ratio = gains[best] / count / ((left - gains[best]) / fit.freedom + 1e-12)
+        if fdtrc(count, fit.freedom, ratio) > 0.05 / len(tried) or gains[best] < 0.01 * left:
             break
-        left = left - tried[best] @ (tried[best].T @ left)
-        white = (white - tried[best] @ (tried[best].T @ white))[:, owner != best]
-        kept, owner = kept | (bends & (source == best)), owner[owner != best]
+        along = gram[:, owner == best] @ tried[best]
+        gram, pull = gram - along @ along.T, pull - along @ (pull[owner == best] @ tried[best])
+        kept, left = kept | (bends & (source == best)), left - gains[best]
+        waiting.remove(best)
     return kept, fit if kept is before else Regression.fit(terms[:, kept], target, neighbours)
-
-
-def _reach(terms: np.ndarray) -> np.ndarray:
-    """An orthonormal basis of what (rows, terms) span."""
-    sizes, turn = np.linalg.eigh(terms.T @ terms)
-    usable = sizes > 1e-8 * len(terms)
-    return terms @ (turn[:, usable] / np.sqrt(sizes[usable]))
 
 
 def _slow_effects(

@@ -1,7 +1,9 @@
 """What one kind of model scored in every run."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -40,6 +42,19 @@ class Evidence:
     alone: np.ndarray
     without: np.ndarray
     shares: np.ndarray
+    all_losses: tuple[Pooling, np.ndarray] | None = None
+    """`losses` over more runs than have shares. They are cheap, and decide which players are stand-ins."""
+
+    @classmethod
+    def of(cls, pooling: Pooling, runs: Sequence[tuple]) -> Self:
+        """From each run's five figures, in the order of the fields."""
+        score, baseline, alone, without, shares = map(np.array, zip(*runs, strict=True))
+        return cls(pooling, score, baseline, alone, without, shares)
+
+    @cached_property
+    def losses(self) -> tuple[Pooling, np.ndarray]:
+        """What is lost without each player in each run, and how to pool that."""
+        return self.all_losses or (self.pooling, self.score[:, None] - self.without)
 
     @cached_property
     def pooled(self) -> np.ndarray:
@@ -56,12 +71,12 @@ class Evidence:
     @cached_property
     def unique(self) -> np.ndarray:
         """(players,) what is lost without each."""
-        return self.pooling.mean(self.score[:, None] - self.without)
+        return self.losses[0].mean(self.losses[1])
 
     @cached_property
     def _missed(self) -> np.ndarray:
         """(players,) true where something is surely lost without the player."""
-        return self.pooling.interval(self.score[:, None] - self.without)[0] > 0
+        return self.losses[0].interval(self.losses[1])[0] > 0
 
     @cached_property
     def hopeful(self) -> np.ndarray:

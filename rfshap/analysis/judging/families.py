@@ -26,7 +26,7 @@ def closeness(study: Study) -> np.ndarray:
     if study.dependence.series:
         numbers = {tag: values for tag, (axis, values) in study.encoded.items() if not axis.levels}
         for tag, values in numbers.items():
-            frame[tag] = less_drift(study, values)[study.rows[frame.index]].astype(float)
+            frame[tag] = less_drift(study, values, study.rows[frame.index]).astype(float)
         close *= _strongest(study, frame) > QUICKLY_FROM
     return close
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from rfshap.analysis.judging.families import closeness
 from rfshap.exploring.views import MOST_ROWS, correlations, standardised
 from rfshap.results.result import GIVEAWAY_SCORE
 from rfshap.study.runs import get_run
@@ -16,6 +17,14 @@ MOST_TRIED_TOGETHER = 120
 
 class Giveaway(NamedTuple):
     columns: np.ndarray
+
+
+class Traits(NamedTuple):
+    """What the players' readings show without any model."""
+
+    close: np.ndarray  # (players, players)
+    still: np.ndarray
+    """(players,) why the data say little about each, or "" if they do not."""
 
 
 def find_formula(study: Study) -> Giveaway:
@@ -40,6 +49,9 @@ def find_formula(study: Study) -> Giveaway:
 
 def _few_that_explain(numbers: pd.DataFrame) -> list[int]:
     matrix = correlations(numbers).fillna(0).to_numpy()
+    sizes, axes = np.linalg.eigh(matrix[:-1, :-1])
+    if sizes.min(initial=1) > -1e-9 and ((matrix[-1, :-1] @ axes) ** 2 / (sizes + 1e-6)).sum() < 0.9:
+        return []  # Not even all of them together come near.
     tried = np.argsort(-np.abs(matrix[-1, :-1]))[:MOST_TRIED_TOGETHER]
     for size in range(1, min(3, len(tried)) + 1):
         sets = np.array(list(combinations(tried, size)))
@@ -64,8 +76,11 @@ def _terms_of_exact_sum(rows: np.ndarray) -> np.ndarray:
     return np.flatnonzero((np.abs(weights) > 0.02) & (score > 0.9995) & (len(rows) > 3 * rows.shape[1]))
 
 
-def stillness(study: Study, player: str) -> str:
-    """Why the data say little about this player, if they do."""
+def describe_players(study: Study) -> Traits:
+    return Traits(closeness(study), np.array([_stillness_of_player(study, player) for player in study.players]))
+
+
+def _stillness_of_player(study: Study, player: str) -> str:
     reasons = [_stillness(study, column.tag) for column in study.columns if column.player == player]
     return reasons[0] if all(reasons) else ""
 
@@ -75,8 +90,8 @@ def _stillness(study: Study, tag: str) -> str:
     known = values[~np.isnan(values)]
     if len(known) < 0.2 * len(values):
         return f"it has no reading in {1 - len(known) / len(values):.0%} of the rows"
-    counts = np.unique(known, return_counts=True)[1]
-    if (share := counts.max() / len(known)) > 0.97 or len(known) - counts.max() < 2 * study.rules.min_leaf:
+    counts = np.unique(known[:: 1 + len(known) // 100_000], return_counts=True)[1]
+    if (share := counts.max() / counts.sum()) > 0.97 or counts.sum() - counts.max() < 2 * study.rules.min_leaf:
         return f"it barely moved: {share:.0%} of its readings are the same"
     if not study.dependence.series:
         return ""

@@ -9,7 +9,6 @@ from rfshap.analysis.judging.additions import Additions
 from rfshap.analysis.judging.evidence import LEAST_SHARE, Evidence
 from rfshap.analysis.judging.families import RELATED_FROM
 from rfshap.analysis.judging.nulls import Copies, beats_copies, stands_out
-from rfshap.analysis.judging.relations import stillness
 from rfshap.analysis.judging.reversals import NONE
 from rfshap.results.result import CANNOT_TELL, CLEAR, CLOSE, NO_EVIDENCE, STAND_IN, TOO_WEAK, Share
 from rfshap.study.study import Study
@@ -25,6 +24,7 @@ class Case:
     models: tuple[Evidence, ...]
     """The forest, and then straight lines if they predict better."""
     close: np.ndarray  # (players, players)
+    still: np.ndarray
     families: list[Family]
     follows: np.ndarray
     additions: Additions
@@ -124,7 +124,7 @@ class Case:
             return CLEAR, "it beats null copies of itself" if self.earns[player] else "it surely adds to the other tags"
         if self.reverses[player]:
             return CANNOT_TELL, "its direction differs between periods or states"
-        if reason := stillness(self.study, self.study.players[player]):
+        if reason := str(self.still[player]):
             return CANNOT_TELL, reason
         if self._only_slow(player):
             return CANNOT_TELL, "it follows only the target's slow swings, which a drifting tag can do by chance"

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import fdtrc
 
 from rfshap.study.study import Study
@@ -41,18 +42,22 @@ class Neighbours:
     def whiten(self, values: np.ndarray, errors: np.ndarray) -> np.ndarray:
         """(rows, columns) less what the errors' own past predicts of them, and less each block's level."""
         order = np.minimum(self.history, np.clip(len(errors) // 60, 1, LONGEST_MEMORY))
-        white = np.empty_like(values)
+        band = np.zeros((len(order), 1 + order.max()))
         for length in np.unique(order):
-            rows, able = np.flatnonzero(order == length), np.flatnonzero(order >= length)
+            able = np.flatnonzero(order >= length)
             past = errors[able[:, None] - 1 - np.arange(length)]
             weights = np.linalg.lstsq(past, errors[able])[0] if len(able) > 5 * length else np.zeros(length)
-            left = values[rows] - sum(weight * values[rows - 1 - back] for back, weight in enumerate(weights))
-            white[rows] = left / np.sqrt(np.mean((errors[able] - past @ weights) ** 2) + 1e-12)
+            spread = np.sqrt(np.mean((errors[able] - past @ weights) ** 2) + 1e-12)
+            band[order == length, : 1 + length] = np.append(1, -weights) / spread
+        rows, back = np.nonzero(band)
+        white = csr_array((band[rows, back], (rows, rows - back)), shape=(len(order),) * 2) @ values
         # The first row of a stretch has no past to take its level away.
         weight = (order > 0) | (not order.any())
         starts = np.flatnonzero(np.diff(self.block, prepend=-1))
-        means = np.add.reduceat(white * weight[:, None], starts) / np.add.reduceat(1e-9 + weight, starts)[:, None]
-        return (white - np.repeat(means, np.diff(starts, append=len(white)), axis=0)) * weight[:, None]
+        for block, counted in zip(np.split(white, starts[1:]), np.split(weight, starts[1:]), strict=True):
+            block -= counted @ block / (counted.sum() + 1e-9)
+        white[~weight] = 0
+        return white
 
 
 @dataclass(frozen=True, eq=False)

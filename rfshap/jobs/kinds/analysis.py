@@ -24,17 +24,18 @@ def perform(job: Job, request: Request, table: Table) -> None:
         raw = with_unit(read_draft(job.workspace, draft).table, draft.unit)
         lab = read_draft(job.workspace, draft.lab).table if draft.lab else None
         study = with_finer(study, finest(raw, draft.recipe, lab))
-    status, written = replace(job.status, digest=study.digest), -REPORT_SECONDS
+    status, written = replace(job.status, digest=study.digest, labels=study.table.labels), -REPORT_SECONDS
 
     def report(progress: Progress) -> None:
         nonlocal status, written
         attempts = 0 if progress.computed else status.attempts
-        if attempts != status.attempts or time.monotonic() - written > REPORT_SECONDS:
+        news = (progress.so_far.keys(), progress.levers) != (status.so_far.keys(), status.levers)
+        if news or attempts != status.attempts or time.monotonic() - written > REPORT_SECONDS:
             shown = {name: value for name, value in vars(progress).items() if name != "computed"}
             job.set_status(status := replace(status, attempts=attempts, **shown))
             written = time.monotonic()
 
     recipe, scheduler = request.draft.recipe.to_json(), os.environ.get("RFSHAP_SCHEDULER") or None
-    result = run_study(study, recipe, job.workspace.cache, cores(), scheduler, report)
+    result = run_study(study, recipe, job.workspace.cache, cores(), scheduler, report, preview=True)
     result.save(job.result_path)
     job.set_status(Status(fraction=1.0, digest=study.digest))

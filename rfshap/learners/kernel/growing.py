@@ -3,12 +3,13 @@
 Tree k has the same bag for every coalition, and each node orders all columns at random from a hash of its path. A
 coalition's candidates are its first `mtry` members in that order, so it gets an ordinary random forest whatever else
 is in the batch. Coalitions that choose the same split share the work below it. Test rows travel down as the tree
-grows: no tree is stored, and a branch without test rows is never grown.
+grows, so unless trees are to be kept, none is stored and a branch without test rows is never grown.
 """
 
 import numpy as np
 
 from rfshap.compiling import compiled
+from rfshap.learners.kernel.keeping import keep_bag, keep_node, keep_split, keeps
 from rfshap.learners.kernel.lanes import OPTIONS, WIDTH, at, step
 from rfshap.learners.kernel.leaves import settle_leaf, settle_twins
 from rfshap.learners.kernel.memory import MAX_DEPTH, ORDERS, TASK_FIELDS, Buffers, Node
@@ -139,6 +140,8 @@ def _expand(work: Buffers, node: Node, side: int, pending: int) -> int:
     """Make the node a leaf, or add a task for each split that a coalition chooses. Return the number of tasks."""
     coalitions, choices = at(work.coalitions, node.first_coalition), at(work.choices, 0)
     weight = weigh(work, at(work.lists, node.first_row), node.rows)
+    if keeps(work):
+        keep_node(work, weight)
     if node.rows < 2 * work.min_leaf or node.depth == MAX_DEPTH or not pack(work, node.rows, weight):
         settle_leaf(work, node, coalitions, node.coalitions)
         return pending
@@ -153,18 +156,18 @@ def _expand(work: Buffers, node: Node, side: int, pending: int) -> int:
         column = at(work.held, 0)[len(work.codes) - (split >> 18 & (1 << 22) - 1)] if split else 0
         if not split:
             settle_leaf(work, node, group, size)
-        elif not settle_twins(work, node, group, size, column, split >> 2 & 0xFFFF, split & 3):
+        elif keeps(work) or not settle_twins(work, node, group, size, column, split >> 2 & 0xFFFF, split & 3):
             task = at(work.tasks, TASK_FIELDS * pending)
             task[0], task[1], task[2], task[3] = node.depth, node.path, node.first_row, node.rows
             task[4], task[5], task[6], task[7], task[8] = node.first_test, node.tests, start, size, node.free
-            task[9], task[10] = column, split
+            task[9], task[10], task[11] = column, split, at(work.kept, 0)[0] - 1
             pending += 1
         start, waiting, coalitions = start + size, waiting - size, rest
     return pending
 
 
 @step
-def _divide(work: Buffers, node: Node, column: int, split: int) -> tuple[Node, Node]:
+def _divide(work: Buffers, node: Node, column: int, split: int, number: int) -> tuple[Node, Node]:
     """Send the node's training and test rows down one level."""
     depth, path, first_row, rows, first_test, tests, group, size, to_rows = node
     to_tests = to_rows + rows + 2 * WIDTH
@@ -172,6 +175,8 @@ def _divide(work: Buffers, node: Node, column: int, split: int) -> tuple[Node, N
     codes, threshold, shift = at(work.bag_codes, column * work.draws), split >> 2 & 0xFFFF, split & 3
     left_rows, below, above = partition(work, codes, first_row, rows, to_rows, threshold, shift & 1)
     threshold, shift = rule_for_tests(below, above, shift, 2 * left_rows > rows)
+    if keeps(work):
+        keep_split(work, number, column, threshold, shift)
     codes = at(work.test_codes, column * work.test_codes.shape[1])
     left_tests = partition(work, codes, first_test, tests, to_tests, threshold, shift)[0]
     left = Node(depth + 1, _mix(path, 0), to_rows, left_rows, to_tests, left_tests, group, size, free)
@@ -186,15 +191,17 @@ def grow_forests(work: Buffers, trees: int, seed: int) -> None:
     for tree in range(trees):
         _draw_orders(work, _mix(seed, 3 * tree))
         left = right = _root(work, _mix(seed, 3 * tree + 2), _draw_bag(work, _mix(seed, 3 * tree + 1)))
+        if keeps(work):
+            keep_bag(work, tree, left.rows)
         pending, sides = int(np.int64(0)), 1  # A literal 0 would have `_expand` compiled twice.
         while True:
             for side in range(sides):
                 child = right if side else left
-                if child.tests and child.coalitions:
+                if (child.tests or keeps(work)) and child.coalitions:
                     pending = _expand(work, child, side, pending)
             if not pending:
                 break
             pending, sides = pending - 1, 2
             task = at(work.tasks, TASK_FIELDS * pending)
             node = Node(task[0], task[1], task[2], task[3], task[4], task[5], task[6], task[7], task[8])
-            left, right = _divide(work, node, task[9], task[10])
+            left, right = _divide(work, node, task[9], task[10], task[11])

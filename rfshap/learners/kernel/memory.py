@@ -9,7 +9,9 @@ from rfshap.learners.kernel.lanes import HALF, WIDTH, step
 MAX_DEPTH = 100
 ORDERS = 64
 """Random orders of the columns per tree. A node takes one of them, from a random starting place."""
-TASK_FIELDS = 11
+TASK_FIELDS = 12
+NODE_FIELDS = 4
+"""Of a kept node: its column, threshold, shift and left child. The right child comes next."""
 BINS = 256
 
 _SORTINGS = np.array(
@@ -47,6 +49,12 @@ class Buffers(NamedTuple):
     # The results, summed over trees.
     predictions: np.ndarray  # (coalitions, outputs, test rows)
     squares: np.ndarray  # (coalitions,)
+
+    # The trees themselves, if they are to be kept. Otherwise these have no lines.
+    bags: np.ndarray  # (trees, training rows), 1 where drawn
+    nodes: np.ndarray  # (nodes, NODE_FIELDS)
+    node_values: np.ndarray  # (nodes, 1 + outputs): the weight, then the means
+    kept: np.ndarray  # the number of nodes so far
 
     # The tree in hand: its distinct rows, and how often each was drawn.
     drawn: np.ndarray
@@ -95,8 +103,9 @@ def _aligned(dtype: type, lines: int, length: int) -> np.ndarray:
 def allocate(
     codes: np.ndarray, targets: np.ndarray, test_codes: np.ndarray, members: np.ndarray, *rules: int
 ) -> Buffers:
-    """`rules` are the draws per tree, mtry and the least rows in a leaf."""
-    draws, mtry, min_leaf = rules
+    """`rules` are the draws per tree, mtry, the least rows in a leaf, and the number of trees to keep."""
+    draws, mtry, min_leaf, keep = rules
+    nodes = keep * (2 * min(draws, codes.shape[1]) // min_leaf + 1)
     (coalitions, columns), outputs, tests = members.shape, len(targets), test_codes.shape[1]
     return Buffers(
         codes=codes,
@@ -110,6 +119,10 @@ def allocate(
         several_outputs=(True,) if outputs > 1 else (),
         predictions=np.zeros((coalitions, outputs, tests), np.float32),
         squares=np.zeros(coalitions),
+        bags=np.zeros((keep, codes.shape[1]), np.uint8),
+        nodes=np.full((nodes, NODE_FIELDS), -1, np.int32),
+        node_values=np.empty((nodes, 1 + outputs), np.float32),
+        kept=np.zeros(1, np.int64),
         drawn=np.empty(codes.shape[1], np.int32),
         bag_codes=np.empty((columns, draws), np.uint16),
         bag_targets=np.empty((outputs, draws, 2), np.float32),

@@ -150,7 +150,7 @@ def _plot_lags(form: Form, tag: str) -> None:
     if table.kind(tag) == "number":
         settings = Settings(max_lag=form.setup.setting("max_lag"), split="random")
         study = Request(form.draft, form.target, [tag], settings).study(table)
-        plot = lag_plot(tag, correlation_by_lag(study, tag), np.empty(0), study.timeline.step_seconds)
+        plot = lag_plot(tag, correlation_by_lag(study, [tag])[0], np.empty(0), study.timeline.step_seconds)
         chart(plot, f"lag plot {tag}")
 
 

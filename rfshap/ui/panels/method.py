@@ -54,7 +54,7 @@ def _measures(analysis: Analysis, result: Result) -> None:
     keys = [key for key in result.measures if key == "rf_shapley" or key not in MAIN_MEASURES]
     titles = {key: measure_title(result, key) for key in keys}
     st.markdown("\n".join(f"- **{titles[key]}.** {results.ABOUT[key]}" for key in keys[1:]))
-    results.box_plots(result.measures, titles, results.how_many(len(result.players)), result)
+    results.box_plots(result, titles, results.how_many(len(result.players)))
     if "conditional_permutation" not in titles and st.button(
         "Add conditional permutation", help=results.ABOUT["conditional_permutation"]
     ):

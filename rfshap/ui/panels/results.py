@@ -1,8 +1,5 @@
 """Pieces that several result pages show."""
 
-from collections.abc import Mapping, Sequence
-
-import numpy as np
 import streamlit as st
 
 from rfshap.charts.importance import box_plot
@@ -20,7 +17,7 @@ ABOUT = {
     ),
     "gini": "How much the trees' splits on the tag reduce their error. It favours tags with many different values.",
     "path_shapley": (
-        "Hur's measure, with each path's worth split equally. Use it as an early look, since it needs no refits."
+        "Hur's measure, with each path's worth split equally. It needs no refits, and no verdict rests on it."
     ),
     "path_shapley_literal": (
         "Hur's measure read word for word. It penalises rarely used tags; use it to compare with the paper."
@@ -39,26 +36,20 @@ def how_many(total: int) -> int:
     return st.slider("Tags shown", 5, total, FIRST_SHOWN, help="The leading ones. Tables hold them all.", width=320)
 
 
-def box_plots(
-    measures: Mapping[str, Mapping[str, Sequence[float] | np.ndarray]],
-    titles: dict[str, str],
-    most: int,
-    result: Result | None = None,
-) -> None:
-    """Two panels to a row. Without a result, these are the runs finished so far."""
-    labels, roles = (result.details.labels, result.details.roles) if result else ({}, {})
-    order = [share.name for share in result.shares] if result else None
+def box_plots(result: Result, titles: dict[str, str], most: int) -> None:
+    """Two panels to a row."""
+    labels, roles, order = result.details.labels, result.details.roles, [share.name for share in result.shares]
     for number, (key, title) in enumerate(titles.items()):
         if number % 2 == 0:
             cells = st.columns(2, gap="medium")
         with cells[number % 2]:
             section(literal(title), ABOUT[key])
-            if result and result.details.series:
+            if result.details.series:
                 leaks = key in LEAKING or result.split == "random"
                 st.caption(
                     ":orange[Exposed to the leak between neighbouring rows]" if leaks else "Scored on held-out periods"
                 )
-            chart(box_plot(measures[key], labels, most, roles, order), f"boxes {key}")
+            chart(box_plot(result.measures[key], labels, most, roles, order), f"boxes {key}")
 
 
 def warn_if_weak(result: Result) -> None:
