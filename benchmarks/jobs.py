@@ -1,4 +1,4 @@
-"""Whole jobs, from a cold process to the printed result: `python -m benchmarks.jobs [presets|large|classes]`."""
+"""Whole jobs, from a cold process to the printed result: `python -m benchmarks.jobs [wide|long|presets|classes]`."""
 
 import json
 import os
@@ -12,27 +12,25 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import psutil
+from sklearn.inspection import permutation_importance
 
 import rfshap
-from benchmarks.browsers import PAGES, queue, time_change
-from benchmarks.common import plant_file, print_table
+from benchmarks.common import plant_file, print_table, write_csv
 from benchmarks.engine import CASES, sample_of
-from benchmarks.plants import drift
+from benchmarks.plants import PLANTED, export
 from rfshap.execution import cost
 from rfshap.jobs.warmup import REFERENCE_SECONDS, time_kernel
+from rfshap.learners.base import FULL_TREES, ForestRules
 from rfshap.learners.estimator import sklearn_forest
 from rfshap.shapley.exact import all_coalitions
 from rfshap.study.runs import get_run
 from rfshap.study.study import Study, frame_study
-from rfshap.workspace.folder import Workspace, cores
-from rfshap.workspace.records import Job
-from tests.browser.driving import Visitor, chromium
-from tests.service.serving import Server, wait_until
+from rfshap.workspace.folder import cores
 
-PLANTED = ("tag03", "tag17", "tag28")
+YEAR = 525_600
+SHUFFLES = 5
 
 
 @dataclass(frozen=True)
@@ -49,17 +47,19 @@ class Timed:
 
     @property
     def timing(self) -> str:
-        return f"{self.seconds:.0f} s (estimate {self.estimate:.0f} s)"
+        return f"{self.seconds:.0f} s ({self.estimate:.0f})"
 
 
-def run(file: Path, target: str, exclude: tuple[str, ...] = (), home: str = "", **settings: Any) -> Timed:
+def run(file: Path, target: str, exclude: tuple[str, ...] = (), **settings: Any) -> Timed:
     slowness = time_kernel() / REFERENCE_SECONDS
-    flags = [f"--exclude={tag}" for tag in exclude] + [f"--{name}={value}" for name, value in settings.items()]
+    flags = [f"--exclude={tag}" for tag in exclude] + [
+        f"--{name.replace('_', '-')}={value}" for name, value in settings.items()
+    ]
     with tempfile.TemporaryDirectory() as scratch, Path(scratch, "answer").open("w+") as output:
         command = [sys.executable, "-m", "rfshap", "analyze", str(file), "--target", target, "--json", *flags]
         start, peak = time.perf_counter(), 0
         child = psutil.Popen(
-            command, stdout=output, stderr=subprocess.DEVNULL, env=os.environ | {"RFSHAP_HOME": home or scratch}
+            command, stdout=output, stderr=subprocess.DEVNULL, env=os.environ | {"RFSHAP_HOME": scratch}
         )
         while child.poll() is None:
             with suppress(psutil.Error):
@@ -82,58 +82,65 @@ def loop_seconds(study: Study) -> float:
     return (time.perf_counter() - start) / len(sample) * len(coalitions) * study.runs / cores()
 
 
-def preset_rows() -> Iterator[list[str]]:
+def peer_seconds(study: Study) -> float:
+    """One scikit-learn forest with the paper's settings and its permutation importance, on all cores.
+
+    Start-up and reading are not counted. Past 20,000 rows it is scaled up from a tree for each core and one shuffle.
+    """
+    values, target = study.readings(study.tags).select_dtypes("number").to_numpy("float32"), study.targets[:, 0]
+    cut, whole = len(values) * 4 // 5, len(values) <= 20_000
+    trees, start = FULL_TREES if whole else cores(), time.perf_counter()
+    forest = sklearn_forest(ForestRules(trees, study.rules.mtry, study.rules.min_leaf), values[:cut].shape, 0)
+    forest.set_params(n_jobs=cores()).fit(values[:cut], target[:cut]).set_params(n_jobs=1)
+    fitted = time.perf_counter()
+    if whole:
+        permutation_importance(forest, values[cut:], target[cut:], n_repeats=SHUFFLES, n_jobs=cores())
+        return time.perf_counter() - start
+    for tree in forest:
+        tree.predict(values[cut:], check_input=False)
+    shuffles = (time.perf_counter() - fitted) * SHUFFLES * values.shape[1] / cores()
+    return (fitted - start + shuffles) * FULL_TREES / trees
+
+
+def preset_rows() -> Iterator[list[object]]:
     for case in CASES:
-        question = plant_file(case.file), case.target, case.left_out
-        standard, paper = (
-            run(*question, preset=preset, split="random", mtry=case.mtry) for preset in ("standard", "paper")
-        )
-        gap, ratio = (standard.means - paper.means).abs().max(), loop_seconds(paper.study) / standard.seconds
-        yield [case.name, standard.timing, paper.timing, f"{gap:.4f}", f"{ratio:.0f}×", f"{paper.megabytes:.0f} MB"]
+        question, settings = (plant_file(case.file), case.target, case.left_out), {"split": "random", "mtry": case.mtry}
+        job, papers = run(*question, **settings), rfshap.Settings(preset="paper", mtry=case.mtry)
+        loop = loop_seconds(frame_study(job.study.table, case.target, None, case.left_out, papers))
+        ratios = f"{loop / job.seconds:,.0f}×", f"{job.seconds / peer_seconds(job.study):.2g}"
+        yield [case.name, len(job.answer["score"]), job.timing, *ratios]
 
 
-def year_of_minutes(path: Path) -> Path:
-    rng, rows = np.random.default_rng(0), 525_600
-    frame = pd.DataFrame({f"tag{number:02}": drift(rng, rows, 200) for number in range(40)})
-    first, second, third = (frame[tag] for tag in PLANTED)
-    frame["kpi"] = first + np.tanh(second) - 0.5 * third**2 + 0.5 * drift(rng, rows, 20)
-    frame.round(4).assign(time=pd.date_range("2025-01-01", periods=rows, freq="min")).to_csv(path, index=False)
-    return path
+def job_row(name: str, file: Path, target: str, preset: str) -> list[object]:
+    job = run(file, target, preset=preset)
+    peer, on_top = peer_seconds(job.study), set(job.means.nlargest(3).index) == set(job.answer["drivers"]) == {*PLANTED}
+    return [
+        f"{name}, {job.answer['rows']:,} × {len(job.means)}",
+        f"`{preset}`",
+        len(job.answer["score"]),
+        job.timing,
+        f"{job.seconds / peer:.2g} ({peer:,.0f} s)",
+        f"{job.megabytes:,.0f} MB",
+        ("Only they are clear" if on_top else "Missed") if target == "kpi" else "",
+    ]
 
 
-def page_times(home: str, file: Path, study: Study) -> list[str]:
-    """Loading the app into a new browser, then each page's first opening, on a newly started server."""
-    workspace = Workspace.open(home)
-    analysis = queue(workspace, file, study.target.name, study.tags, file.name, study.settings)
-    with Server(home) as server, chromium() as browser:
-        wait_until(lambda: Job(workspace, analysis.job).done, 600)
-        start = time.perf_counter()
-        visitor = Visitor(browser, f"{server.url}/library?analysis={analysis.id}")
-        first_load = time.perf_counter() - start
-        seconds = {name: time_change(visitor, name) for name in PAGES}
-    slowest = max(seconds, key=seconds.__getitem__)
-    median = np.median(list(seconds.values()))
-    return [f"{first_load:.1f} s", f"{median:.1f} s", f"{seconds[slowest]:.1f} s ({slowest.lstrip('123 ')})"]
+def simulated_rows(*plants: tuple[str, int, int, int, str]) -> Iterator[list[object]]:
+    for name, rows, tags, memory, preset in plants:
+        with tempfile.TemporaryDirectory() as folder:
+            yield job_row(f"{name} (simulated)", write_csv(export(rows, tags, memory), folder), "kpi", preset)
 
 
-def large_rows() -> Iterator[list[str]]:
-    with tempfile.TemporaryDirectory() as folder:
-        for name, file, target in (
-            ("Tennessee Eastman (simulated)", plant_file("tep_d00_te_normal.dat"), "Column 40"),
-            ("Gold recovery", plant_file("zyfra_gold_recovery_subset.csv"), "final.output.recovery"),
-            ("A year of minutes (simulated)", year_of_minutes(Path(folder, "year.csv")), "kpi"),
-        ):
-            job = run(file, target, home=folder, preset="quick")
-            on_top = set(job.means.nlargest(3).index) == set(job.answer["drivers"]) == set(PLANTED)
-            planted = ("on top, and the only drivers" if on_top else "missed") if target == "kpi" else ""
-            yield [
-                name,
-                f"{job.answer['rows']:,} × {len(job.means)}",
-                job.timing,
-                f"{job.megabytes:.0f} MB",
-                planted,
-                *page_times(folder, file, job.study),
-            ]
+def wide_rows() -> Iterator[list[object]]:
+    yield job_row("Tennessee Eastman (simulated)", plant_file("tep_d00_te_normal.dat"), "Column 40", "quick")
+    yield job_row("Gold recovery", plant_file("zyfra_gold_recovery_subset.csv"), "final.output.recovery", "quick")
+    yield from simulated_rows(("Independent rows", 10_000, 100, 0, "quick"), ("A series", 10_000, 100, 30, "quick"))
+
+
+def long_rows() -> Iterator[list[object]]:
+    lengths = ("Minutes", YEAR // 10), ("A year of minutes", YEAR)
+    widths = (100, 200, "quick"), (40, 200, "standard")
+    return simulated_rows(*((*length, *width) for width in widths for length in lengths))
 
 
 def class_rows() -> Iterator[list[str]]:
@@ -146,20 +153,13 @@ def class_rows() -> Iterator[list[str]]:
         yield [target, f"{(jobs[0].means - jobs[1].means).abs().max():.4f}", *(job.timing for job in jobs)]
 
 
-def main(which: str = "presets large classes") -> None:
+def main(which: str = "wide long presets classes") -> None:
+    header = ["Rows × predictors", "Preset", "Runs", "Time", "Time / peer", "Peak memory", "Planted drivers"]
+    for name, rows in (("wide", wide_rows), ("long", long_rows)):
+        if name in which:
+            print_table(header, rows())
     if "presets" in which:
-        header = [
-            "File",
-            "`standard`",
-            "`paper`",
-            "Largest gap in a mean share",
-            "`standard` against the loop",
-            "Peak memory",
-        ]
-        print_table(header, preset_rows())
-    if "large" in which:
-        header = ["File", "Rows × predictors", "`quick`", "Peak memory", "Planted drivers"]
-        print_table([*header, "First load", "Median page", "Slowest page"], large_rows())
+        print_table(["File", "Runs", "`standard`", "Against the loop", "Time / peer"], preset_rows())
     if "classes" in which:
         header = ["Steel plates target", "Largest gap between the forests", "Fast forest", "scikit-learn", "Perceptron"]
         print_table(header, class_rows())

@@ -78,3 +78,15 @@ def stacked(seed: int, memory: float) -> pd.DataFrame:
     frame["kpi"] += np.tile(0.3 * drift(rng, 400, 40), 3)
     frame["time"] = np.tile(pd.date_range("2025-01-01", periods=400, freq="h"), 3)
     return frame.assign(line=np.repeat(["L1", "L2", "L3"], 400)).sort_values("time", kind="stable", ignore_index=True)
+
+
+PLANTED = ("tag03", "tag17", "tag28")
+
+
+def export(rows: int, tags: int, memory: float, seed: int = 0) -> pd.DataFrame:
+    """A wide table in which only the `PLANTED` tags matter. With a memory, its rows are minutes."""
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame({f"tag{number:02}": drift(rng, rows, memory) for number in range(tags)})
+    first, second, third = (frame[tag] for tag in PLANTED)
+    frame = frame.assign(kpi=first + np.tanh(second) - 0.5 * third**2 + 0.5 * drift(rng, rows, memory / 10)).round(4)
+    return frame.assign(time=pd.date_range("2025-01-01", periods=rows, freq="min").astype(str)) if memory else frame

@@ -12,11 +12,10 @@ from benchmarks.common import plant_file, print_table
 from rfshap.analysis.scoring import learner_of, score_with
 from rfshap.shapley.exact import all_coalitions, shapley_values
 from rfshap.shapley.intervals import interval
-from rfshap.shapley.sampling import choose_coalitions, estimate_values, regression_values
-from rfshap.study.splits import FOLDS
+from rfshap.shapley.sampling import choose_coalitions, estimate_values
 from rfshap.study.study import frame_study
 
-BUDGET, REPEATS = 512, 20
+BUDGET, REPEATS, RUNS = 512, 21, 3
 Game = Callable[[np.ndarray], np.ndarray]
 RIVALS = {
     "KernelSHAP": lambda n, seed: shapiq.KernelSHAP(n, pairing_trick=True, random_state=seed),
@@ -53,7 +52,6 @@ def errors(games: list[tuple[Game, np.ndarray]], budget: int, rivals: bool) -> l
         sample = choose_coalitions(players, budget, rng := np.random.default_rng(seed))
         estimates = {
             "rfshap": estimate_values(sample, game(sample))[0],
-            "regression": regression_values(sample, game(sample)),
             "permutations": by_permutations(game, players, budget, rng),
         }
         for name, make in RIVALS.items() if rivals else ():
@@ -63,7 +61,7 @@ def errors(games: list[tuple[Game, np.ndarray]], budget: int, rivals: bool) -> l
             found.setdefault(name, []).append((estimate - exact) ** 2)
     rms = {name: np.sqrt(np.mean(squares)) for name, squares in found.items()}
     best = min(RIVALS, key=rms.__getitem__) if rivals else None
-    return [*(f"{rms[name]:.4f}" for name in list(rms)[:3]), f"{rms[best]:.4f} ({best})" if best else ""]
+    return [*(f"{rms[name]:.4f}" for name in list(rms)[:2]), f"{rms[best]:.4f} ({best})" if best else ""]
 
 
 def overlapping_game(players: int) -> tuple[Game, np.ndarray]:
@@ -86,9 +84,13 @@ def error_rows() -> Iterator[list[object]]:
     for name, *source in (
         ("Boston", "boston_housing.csv", "medv", 13),
         ("Kamyr digester", "openmv_kamyr_digester.csv", "Y-Kappa", 16),
+        ("Distillation tower", "openmv_distillation_tower.csv", "VapourPressure", 13),
+        ("LDPE reactor", "openmv_ldpe.csv", "Mw", 13),
+        ("Gold recovery", "zyfra_gold_recovery_subset.csv", "final.output.recovery", 11),
+        ("Steel plates", "steel_plates_faults.csv", "K_Scatch_Fault", 11),
     ):
-        yield [name, source[-1], BUDGET, *errors([exact_game(*source, run) for run in range(FOLDS)], BUDGET, True)]
-    for budget in (350, 800):
+        yield [name, source[-1], BUDGET, *errors([exact_game(*source, run) for run in range(RUNS)], BUDGET, True)]
+    for budget in (262, 512):
         yield ["Simulated game", 50, budget, *errors([overlapping_game(50)], budget, False)]
 
 
@@ -104,10 +106,8 @@ def coverage(runs: int, budget: int, repeats: int = 5) -> str:
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        print_table(
-            ["Table", "Players", "Budget", "rfshap", "Regression alone", "Permutations", "Best of shapiq"], error_rows()
-        )
-        presets = (("quick", 10, 350), ("standard", 30, 800))
+        print_table(["Table", "Players", "Budget", "rfshap", "Permutations", "Best of shapiq"], error_rows())
+        presets = (("quick", 10, 262), ("standard", 30, 512))
         print_table(
             ["Preset", "Runs", "Budget", "Intervals that cover"], ([*each, coverage(*each[1:])] for each in presets)
         )
