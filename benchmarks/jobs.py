@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -50,8 +51,14 @@ class Timed:
         return f"{self.seconds:.0f} s ({self.estimate:.0f})"
 
 
+@cache
+def slowness() -> float:
+    """Measured once, as the server does when it starts."""
+    return time_kernel() / REFERENCE_SECONDS
+
+
 def run(file: Path, target: str, exclude: tuple[str, ...] = (), **settings: Any) -> Timed:
-    slowness = time_kernel() / REFERENCE_SECONDS
+    factor = slowness()
     flags = [f"--exclude={tag}" for tag in exclude] + [
         f"--{name.replace('_', '-')}={value}" for name, value in settings.items()
     ]
@@ -69,7 +76,7 @@ def run(file: Path, target: str, exclude: tuple[str, ...] = (), **settings: Any)
         output.seek(0)
         answer = json.load(output)
     study = frame_study(rfshap.read_table(file), target, None, exclude, rfshap.Settings(**settings))
-    return Timed(study, answer, seconds, peak / 1e6, slowness * cost.wall_seconds(study, cores()))
+    return Timed(study, answer, seconds, peak / 1e6, factor * cost.wall_seconds(study, cores()))
 
 
 def loop_seconds(study: Study) -> float:

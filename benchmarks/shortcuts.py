@@ -38,6 +38,8 @@ CASES: dict[str, tuple[Callable[[], Any], str, dict[str, Any], dict[str, Any]]] 
     "Gold": (real("zyfra_gold_recovery_subset.csv"), "final.output.recovery", QUICK, {"budget": 3000}),
     "Wide": (lambda: export(10_000, 100, 30), "kpi", QUICK, {"budget": 1000, "trees": 10, "max_rows": ALL_ROWS}),
     "Long": (lambda: paired(52_560, 7, 200), "kpi", {"runs": 10}, {"trees": 16, "max_rows": ALL_ROWS}),
+    "Long and wide": (lambda: paired(52_560, 30, 200), "kpi", {"runs": 5}, {"max_rows": ALL_ROWS}),
+    "A year": (lambda: paired(525_600, 7, 200), "kpi", {"runs": 5}, {"max_rows": ALL_ROWS}),
     "Many": (lambda: paired(100_000, 7, 0), "kpi", {"runs": 5}, {"trees": 16, "max_rows": ALL_ROWS}),
 }
 """The table, its target, the settings, and what the full computation has besides."""

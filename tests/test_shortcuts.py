@@ -71,10 +71,11 @@ def test_idle_tags_cost_few_coalitions_and_a_pair_that_matters_only_together_is_
     assert np.sum(list(quick.measures["rf_shapley"].values()), axis=0) == pytest.approx(quick.score)
 
 
-def test_a_long_memory_needs_fewer_rows_and_given_settings_stand():
+def test_a_wide_table_with_a_long_memory_gets_fewer_rows_and_given_settings_stand():
     rng = np.random.default_rng(0)
     slow, fast = (pd.DataFrame({name: drift(rng, 40_000, memory) for name in "xy"}) for memory in (300, 0))
-    assert [study_of(frame).rules.max_rows for frame in (slow, fast, fast[:5000])] == [8000, 24_000, None]
+    frames = with_idle(slow, 80, 0), with_idle(fast, 80, 0), slow, fast[:5000]
+    assert [study_of(frame).rules.max_rows for frame in frames] == [8000, 24_000, 24_000, None]
     given, paper = study_of(slow, max_rows=30_000, trees=16).rules, study_of(slow, preset="paper").rules
     assert [(each.max_rows, each.trees) for each in (given, paper)] == [(30_000, 16), (None, 100)]
 

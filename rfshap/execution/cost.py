@@ -23,8 +23,8 @@ def test_rows(study: Study) -> float:
 def likely_runs(study: Study) -> float:
     """The shares settle sooner, the more independent rows a run tests on."""
     memory = study.dependence.memory if study.splitter.kind == "blocked" else 1
-    independent = min(test_rows(study), 0.2 * len(study.rows) / max(2 * memory, 1))
-    return float(np.interp(independent, [250, 800], [study.runs, study.stages[0]]))
+    independent = min(test_rows(study), 0.2 * len(study.rows) / max(2 * memory - 1, 1))
+    return float(np.interp(independent, [300, 900], [study.runs, study.stages[0]]))
 
 
 def _visits(study: Study, most_draws: float = math.inf) -> float:
@@ -36,7 +36,7 @@ def _visits(study: Study, most_draws: float = math.inf) -> float:
 
 def _tree(study: Study, candidates: float, most_draws: float = math.inf) -> float:
     outputs = classes if (classes := len(study.target.levels)) > 2 else 1
-    return 3e-9 * _visits(study, most_draws) * (2.5 + candidates * outputs) + 1.5e-8 * test_rows(study)
+    return 3.8e-9 * _visits(study, most_draws) * (2.5 + candidates * outputs) + 1.5e-8 * test_rows(study)
 
 
 def of_scores(study: Study, coalitions: int) -> float:

@@ -9,6 +9,7 @@ BINS = 6
 MOST_ROWS = 4000
 LINKED_FROM = 0.03
 DRAWS_PER_INDEPENDENT_ROW = 2.5
+CHEAP_READINGS = 600_000
 ALL_TREES_UP_TO = 2500
 
 
@@ -24,9 +25,10 @@ def count_linked(tags: Iterable[np.ndarray], rows: np.ndarray, targets: np.ndarr
     return int(count)
 
 
-def enough_draws(rows: int, memory: int, bounds: tuple[int, int]) -> int:
-    """Rows per tree. Those within the target's memory of each other say much the same."""
-    return int(np.clip(round(DRAWS_PER_INDEPENDENT_ROW * rows / max(memory, 1), -3), *bounds))
+def enough_draws(rows: int, memory: int, columns: int, bounds: tuple[int, int]) -> int:
+    """Rows per tree. Those within the target's memory of each other say much the same, and are kept only if cheap."""
+    wanted = max(DRAWS_PER_INDEPENDENT_ROW * rows / max(memory, 1), CHEAP_READINGS / columns)
+    return int(np.clip(round(wanted, -3), *bounds))
 
 
 def enough_trees(rows: int, most: int) -> int:

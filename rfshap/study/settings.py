@@ -33,8 +33,8 @@ class Preset:
     split: str
     least_budget: int | None
     """None scores every coalition."""
-    sampled_per_tag: int
-    """Coalitions for each tag that goes with the target, besides each player alone and each left out."""
+    sampled: tuple[int, int]
+    """Coalitions besides each player alone and each left out: a base, and more for each tag that is not idle."""
     draws: tuple[int, int] | None
     """The bounds of the cap on rows per tree."""
     trade: str
@@ -46,7 +46,7 @@ PRESETS = {
         10,
         "auto",
         256,
-        4,
+        (70, 8),
         (4000, 4000),
         "A first look: fewer runs, trees, coalitions and rows, so wider intervals.",
     ),
@@ -55,12 +55,18 @@ PRESETS = {
         16,
         "auto",
         512,
-        12,
+        (240, 12),
         (8000, 24_000),
         "Smaller forests, corrected to 100 trees; samples coalitions past 9 predictors.",
     ),
     "paper": Preset(
-        30, 100, "random", None, 0, None, "Aldrich's method as published. Its random splits mislead on time series."
+        30,
+        100,
+        "random",
+        None,
+        (0, 0),
+        None,
+        "Aldrich's method as published. Its random splits mislead on time series.",
     ),
 }
 _RANGES = {

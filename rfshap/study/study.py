@@ -27,8 +27,8 @@ from rfshap.table import Table
 from rfshap.timeline import Timeline
 
 STAGE_RUNS = 2 * FOLDS
-IDLE_WORTH, MOST_LINKED = 20, 30
-"""All idle tags together get the coalitions of this many linked ones, of which no more than so many count."""
+MOST_LINKED = 30
+"""No more tags than this raise the number of coalitions."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +110,7 @@ class Study:
     def _draws(self) -> int | None:
         """The preset's cap on rows per tree, where it binds."""
         bounds = PRESETS[self.settings.preset].draws
-        draws = bounds and enough_draws(len(self.rows), self.dependence.memory, bounds)
+        draws = bounds and enough_draws(len(self.rows), self.dependence.memory, len(self.columns), bounds)
         return draws if draws and draws < BAG_SHARE * (1 - 1 / FOLDS) * len(self.rows) else None
 
     @cached_property
@@ -124,9 +124,8 @@ class Study:
         preset, players = PRESETS[self.settings.preset], len(self.players)
         wanted = self.settings.budget or preset.least_budget or 2**players
         if wanted < 2**players and not self.settings.budget:
-            wanted = max(
-                wanted, least_budget(players) + preset.sampled_per_tag * (IDLE_WORTH + min(self.linked, MOST_LINKED))
-            )
+            base, per_tag = preset.sampled
+            wanted = max(wanted, least_budget(players) + base + per_tag * min(self.linked, MOST_LINKED))
         return min(wanted // 2 * 2, 2**players)
 
     @property
