@@ -50,8 +50,8 @@ def of_scores(study: Study, coalitions: int) -> float:
         unshared = min(1.2, 1.2 * study.budget**-0.3 * columns / rules.mtry) if study.exact else 1.1 * sampled
         return coalitions * rules.trees * _tree(study, candidates) * unshared
     if learner == "sklearn":
-        return coalitions * rules.trees * (1.2e-3 + 1.2e-7 * _visits(study) * (0.5 + candidates))
-    return coalitions * (0.05 + 5e-5 * training_rows(study))
+        return coalitions * rules.trees * (1.8e-3 + 1.8e-7 * _visits(study) * (0.5 + candidates))
+    return coalitions * (0.08 + 8e-5 * training_rows(study))
 
 
 def of_fold(study: Study) -> float:

@@ -71,6 +71,6 @@ class Runner:
             return
         self.fraction = max(self.fraction, min(1 - left / self.total, 0.99))
         # Until much is done, the pace seen so far is blended with the expected one.
-        prior = min(0.05 * left, 10.0) + 1e-9
+        prior = min(0.25 * left, 20.0) + 1e-9
         pace = (time.monotonic() - self.started + prior / self.executor.workers) / (self.spent + prior)
         self.report(Progress(stage, self.fraction, left * pace if self.spent else None, self.computed))
