@@ -35,11 +35,10 @@ with side.container(border=True):
         st.stop()
     choices.show_presets(form, seconds)
     models, wait = f"{plan.runs * plan.coalitions:,} models", rough_time(seconds[request.settings.preset])
+    limit, ending = ("Up to ", " It ends sooner if the answer settles.") if plan.may_settle else ("", "")
     st.markdown(
-        f"**{'Up to ' * plan.may_settle}{models} in about {wait}:** {plan.runs} runs of "
-        f"{'all' if plan.exact else 'a sample of'} {plan.coalitions:,} coalitions, on {plan.rows:,} rows."
-        + " It ends sooner if the answer settles."
-        * plan.may_settle
+        f"**{limit}{models} in about {wait}:** {plan.runs} runs of "
+        f"{'all' if plan.exact else 'a sample of'} {plan.coalitions:,} coalitions, on {plan.rows:,} rows.{ending}"
     )
     st.caption(literal(plan.split_note))
     name = choices.choose_name(form)

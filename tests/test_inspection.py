@@ -64,8 +64,8 @@ def test_permutation_is_the_rise_in_each_trees_out_of_bag_error(case):
         sets = importance.path_contributions(bag, OWNS, np.random.default_rng(2))[0]
         for column in range(4):
             shuffled = bag.values.copy()
-            if sets[:, column].any():
-                shuffled[:, column] = bag.values[rng.permutation(len(shuffled)), column]
+            source = rng if sets[:, column].any() else np.random.default_rng(3)  # No draw is spent on an unused column.
+            shuffled[:, column] = bag.values[source.permutation(len(shuffled)), column]
             before, after = (((tree.predict(rows) - bag.targets[:, 0]) ** 2).mean() for rows in (bag.values, shuffled))
             expected.append(after - before)
         assert importance.permutation(bag, OWNS, sets, np.random.default_rng(1)) == pytest.approx(expected)

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from rfshap.model.fitting import shown_rules
 from rfshap.shapley.sampling import MOST_FITTED, SMALL_FIRST
-from rfshap.study.settings import PRESETS
 from rfshap.study.splits import FOLDS, POOL_PER_DRAW, TESTS_PER_DRAW
 from rfshap.study.study import Study
 
@@ -71,7 +71,7 @@ def of_view(study: Study) -> float:
 
 
 def of_inspection(study: Study) -> float:
-    columns, trees = len(study.columns), study.settings.trees or PRESETS[study.settings.preset].trees
+    columns, trees = len(study.columns), shown_rules(study).trees
     shuffles = 2e-3 + 2.5e-4 * columns + 2e-7 * min(training_rows(study), 9000) * min(columns, 10)
     return trees * (_tree(study, study.rules.mtry) + shuffles) + of_fold(study) + of_search(study)
 

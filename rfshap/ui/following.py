@@ -45,13 +45,17 @@ def refreshed(analysis: Analysis) -> Analysis | None:
     return None
 
 
+def _first_job_note() -> str:
+    return "" if workspace().machine else ". The first job after an installation takes longer."
+
+
 def standing_text(now: Standing) -> str:
-    status, first = now.status, "" if workspace().machine else ". The first job after an installation takes longer."
+    status = now.status
     if now.state == "queued":
-        return f"Next to start{first}" if now.place == 1 else f"Waiting: number {now.place} in the queue"
+        return f"Next to start{_first_job_note()}" if now.place == 1 else f"Waiting: number {now.place} in the queue"
     if now.state == "running":
         left = f", about {rough_time(status.seconds_left)} left" if status.seconds_left is not None else ""
         if status.seconds_left is None and status.fraction < 0.01:
-            return f"Starting{first}"
+            return f"Starting{_first_job_note()}"
         return f"{status.stage}: {status.fraction:.0%}{left}"
     return "Finished" if now.state == "done" else f"{now.state.capitalize()} at {status.fraction:.0%}"
