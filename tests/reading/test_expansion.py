@@ -2,6 +2,7 @@
 
 import io
 import json
+import struct
 import subprocess
 import sys
 import zipfile
@@ -75,6 +76,44 @@ def xlsx(stated, far_value=None):
     return zipped({name: archive.read(name).replace(b"A1:XFD1048576", stated) for name in archive.namelist()})
 
 
+def record(kind, body=b""):
+    def packed(number):
+        return bytes([number]) if number < 128 else bytes([number % 128 + 128, number // 128])
+
+    return packed(kind) + packed(len(body)) + body
+
+
+def wide(text):
+    return struct.pack("<I", len(text)) + text.encode("utf-16-le")
+
+
+def xlsb(**far_values):
+    """Sheets that each hold a small table, and a last cell with a value or with only a format."""
+
+    def line(number, values):
+        cells = b""
+        for column, value in values.items():
+            kind, body = (6, wide(value)) if isinstance(value, str) else (5, struct.pack("<d", value or 0))
+            cells += record(*((kind, struct.pack("<Q", column) + body) if value else (1, struct.pack("<Q", column))))
+        return record(0, struct.pack("<I13x", number)) + cells
+
+    table = line(0, {0: "a" + " " * 100, 1: "b"}) + line(1, {0: 1.5, 1: 2}) + line(2, {0: 2.5, 1: 3})
+    opening = record(129) + record(148, struct.pack("<4I", 0, 2, 0, 1)) + record(145)
+    sheets = b"".join(record(156, bytes(8) + wide(f"id-{name}") + wide(name)) for name in far_values)
+    links = "".join(f'<Relationship Id="id-{name}" Target="worksheets/{name}.bin"/>' for name in far_values)
+    files = {
+        f"xl/worksheets/{name}.bin": opening + table + line(1_048_575, {16_383: value}) + record(146) + record(130)
+        for name, value in far_values.items()
+    }
+    files["xl/workbook.bin"] = sheets + record(144) + record(132)
+    files["xl/_rels/workbook.bin.rels"] = f"<Relationships>{links}</Relationships>"
+    files["_rels/.rels"] = (
+        '<Relationships><Relationship Id="a" Target="xl/workbook.bin" '
+        'Type="http://schemas.openxmlformats.org/officeDocument/2006/relationships/officeDocument"/></Relationships>'
+    )
+    return zipped(files)
+
+
 def parquet(columns, **options):
     pq.write_table(pa.table(columns), buffer := io.BytesIO(), compression="zstd", store_schema=False, **options)
     return buffer.getvalue()
@@ -89,6 +128,8 @@ def bombs():
         "long text.ods": ods(row(cell("x" * 10_000, 10), times=100_000)),
         "spaces.ods": ods(row(cell('a<text:s text:c="2000000000"/>', 2))),
         "understated.xlsx": xlsx(b"A1:B3", far_value=1),
+        "stray number.xlsb": xlsb(Data=1),
+        "stray word on a later sheet.xlsb": xlsb(Cover=None, Data="x"),
         "long text.parquet": parquet({"a": long_text, "b": long_text}),
         "text in a list.parquet": parquet({"a": pa.ListArray.from_arrays([0, 100_000], long_text), "b": [1]}),
         "many rows.parquet": parquet(dict.fromkeys("abcdefghij", pa.nulls(7_000_000, pa.int8()))),
@@ -113,12 +154,17 @@ def test_small_files_that_expand_past_the_limits_are_refused_under_a_memory_cap(
             + row(cell(None, 16_384), times=1_048_573)
         ),
         xlsx(b"A1:XFD1048576"),
+        xlsb(Data=None),
         parquet({"a": ["1.5", "2.5"], "b": [2, 3]}, use_dictionary=False, column_encoding={"a": "DELTA_BYTE_ARRAY"}),
     ],
-    ids=["ods", "xlsx", "parquet"],
+    ids=["ods", "xlsx", "xlsb", "parquet"],
 )
 def test_empty_cells_and_packed_text_are_no_obstacle(read, content):
     assert read(content).frame.to_dict("list") == {"a": [1.5, 2.5], "b": [2, 3]}
+
+
+def test_a_sheet_is_read_although_another_is_too_large(read):
+    assert read(xlsb(Stray=1, Data=None), sheet="Data").frame.shape == (2, 2)
 
 
 def test_sheets_are_listed_even_where_none_can_be_read(write):

@@ -10,7 +10,7 @@ from python_calamine import CalamineWorkbook, PasswordError, SheetMetadata, Shee
 
 from rfshap.errors import InputError, listing
 from rfshap.reading import limits
-from rfshap.reading.formats import ods, xlsx
+from rfshap.reading.formats import ods, xlsb, xlsx
 from rfshap.reading.formats.objects import as_text, texts_among
 from rfshap.reading.formats.source import ZIP
 from rfshap.reading.grid import HEAD_ROWS, Grid
@@ -75,6 +75,7 @@ def _named(name: str, sheets: tuple[str, ...]) -> str:
 def _rows(book: CalamineWorkbook, data: bytes, name: str, most: int | None = None) -> Rows:
     if data.startswith(ZIP):
         xlsx.check_span(data, name)
+        xlsb.check_span(data, name)
     sheet = book.get_sheet_by_name(name)
     if sheet.end is None:
         return []
