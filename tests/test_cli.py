@@ -108,6 +108,13 @@ def test_inspect_gives_no_start_when_no_row_with_a_time_is_left(tmp_path, capsys
     assert (answer["rows"], answer["start"], answer["end"]) == (1, None, None)
 
 
+@pytest.mark.parametrize("typed", ["-200, -999,5", "-200,-999.5", "-200;-999,5;"])
+def test_several_missing_numbers_may_be_typed_at_once(tmp_path, capsys, typed):
+    (tmp_path / "f.csv").write_text("pH;Flow\n9,5;0,5\n-200;5\n-999,5;3\n9,9;4\n")
+    ph, flow = printed(capsys, "inspect", tmp_path / "f.csv", "--missing", typed, "--missing", ",5")["columns"]
+    assert (ph["missing"], ph["mean"], flow["missing"], flow["mean"]) == (2, pytest.approx(9.7), 1, 4)
+
+
 def test_inspect_reports_each_column(tmp_path, capsys):
     (tmp_path / "f.csv").write_text(
         "Time;pH;State;Dead\n2024-03-01 00:00;9,5;Open;\n2024-03-01 01:00;-1e29;Shut;\n2024-03-01 02:00;9,9;Open;\n"

@@ -1,5 +1,6 @@
 """What the user can say about a file, and what reading it gives."""
 
+import re
 from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
@@ -63,6 +64,11 @@ class Reading:
     """Each quality code, with its number of readings."""
     good: tuple[str, ...] = ()
     """The codes that were taken as good."""
+
+
+def typed_values(text: str) -> tuple[str, ...]:
+    """Those of a list like "-200, -999". A comma between two digits is a decimal mark."""
+    return tuple(filter(None, map(str.strip, re.split(r";|(?<!\d),|,(?!\d)", text))))
 
 
 def _values(given: Any, what: str) -> tuple[str | float, ...]:

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from rfshap.errors import listing
 from rfshap.reading.grid import mask
 from rfshap.reading.log import Fault, Log
+from rfshap.reading.options import typed_values
 from rfshap.reading.values.numbers import parse_numbers
 from rfshap.wording import counted
 
@@ -29,12 +30,12 @@ class Declared:
         numbers, words = [], []
         for value in missing:
             text = str(value).strip()
-            cells = pa.chunked_array([[text or "?"]])
-            number = parse_numbers(cells, "." if "." in text else decimal).values[0]
-            if np.isnan(number) or text[0] in "<>≤≥":
-                words.append(text.lower())
+            parts = typed_values(text) if np.isnan(_number(text or "?", decimal)) else [text]
+            listed = [_number(part, decimal) for part in parts]
+            if listed and not np.isnan(listed).any():
+                numbers += listed
             else:
-                numbers.append(float(number))
+                words.append(text.lower())
         return cls(tuple(numbers), tuple(words))
 
     def without_words(self, cells: pa.ChunkedArray, name: str, log: Log) -> pa.ChunkedArray:
@@ -51,6 +52,11 @@ class Declared:
             log.count(Fault.DECLARED, name, same.sum(), [f"{number:.12g}"])
             found |= same
         return found
+
+
+def _number(text: str, decimal: str) -> float:
+    number = parse_numbers(pa.chunked_array([[text]]), "." if "." in text else decimal).values[0]
+    return np.nan if text[0] in "<>≤≥" else float(number)
 
 
 def _equal(values: np.ndarray, number: float) -> np.ndarray:

@@ -1,6 +1,5 @@
 """The parts of the Data page that show how a file was read, and correct it."""
 
-import re
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -11,7 +10,7 @@ from rfshap.charts.style import OBSERVED
 from rfshap.charts.trends import trend
 from rfshap.errors import InputError, listing
 from rfshap.reading import MAX_BYTES, Reading, ReadOptions
-from rfshap.reading.options import DATE_ORDERS
+from rfshap.reading.options import DATE_ORDERS, typed_values
 from rfshap.reading.sheets import list_sheets
 from rfshap.ui import loading, session
 from rfshap.ui.display import chart, literal, table
@@ -122,9 +121,8 @@ def ask_options(key: str, given: ReadOptions, reading: Reading | None, sheets: t
         chosen |= layout_controls(key, given, reading)
         if not st.form_submit_button("Read again"):
             return None
-    parts = re.split(r";|(?<!\d),|,(?!\d)", missing)  # A comma between two digits is a decimal mark.
     try:
-        return replace(given, **chosen, missing=tuple(filter(None, map(str.strip, parts))))
+        return replace(given, **chosen, missing=typed_values(missing))
     except InputError as error:
         st.error(literal(error))
         return None
