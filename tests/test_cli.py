@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import openpyxl
+import pandas as pd
 import pytest
 
 from rfshap import analyze, read_table
@@ -99,6 +100,15 @@ def test_the_table_is_readable_and_messages_go_to_standard_error(file, capsys):
     assert out.startswith("These tags explain")
     assert [line.split()[0] for line in out.splitlines()[5:8]] == ["a", "b", "c"]
     assert "drawn at random" in err
+
+
+def test_inspect_averages_each_stacked_line_alone(tmp_path, capsys):
+    times = pd.date_range("2024-03-01", periods=48, freq="h")
+    lines = pd.concat(pd.DataFrame({"Time": times, "Line": line, "a": a}) for line, a in (("A", 1.5), ("B", 4.5)))
+    lines.assign(b=range(96)).to_csv(tmp_path / "f.csv", index=False)
+    (tmp_path / "recipe.json").write_text(Recipe((Average("4h"),)).to_json())
+    answer = printed(capsys, "inspect", tmp_path / "f.csv", "--recipe", tmp_path / "recipe.json")
+    assert [(each["low"], each["high"]) for each in answer["columns"] if each["name"] == "a"] == [(1.5, 4.5)]
 
 
 def test_inspect_gives_no_start_when_no_row_with_a_time_is_left(tmp_path, capsys):

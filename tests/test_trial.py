@@ -17,6 +17,8 @@ from benchmarks.trials import PLANTS, measure
 from rfshap import InputError
 from rfshap.cli.parsing import main
 from rfshap.narrative.trial import outcome_headline
+from rfshap.preparing.recipe import Recipe
+from rfshap.preparing.steps import Average
 from rfshap.reports.trial import schedule_page
 from rfshap.table import Table
 from rfshap.trials.estimating import adjusted, pair_margin
@@ -152,6 +154,12 @@ def test_short_spells_washouts_and_stacked_lines_are_paired():
     assert (washed.pairs, washed.effect, washed.warnings) == (16, pytest.approx(1, abs=0.1), ())
     lines = [plant(switching(seed=seed), seed=seed, noise=0.05).frame.assign(line="AB"[seed]) for seed in (0, 1)]
     both = judged(pd.concat(lines).sort_values("Time").reset_index(drop=True))
+    assert both.pairs >= 30 and both.effect == pytest.approx(1, abs=0.1) and warned(both, "'line'")
+
+
+def test_a_recipe_keeps_stacked_lines_apart():
+    lines = [plant(switching(seed=seed), seed=seed, noise=0.05).frame.assign(line="AB"[seed]) for seed in (0, 1)]
+    both = judged(pd.concat(lines).sort_values("Time").reset_index(drop=True), recipe=Recipe((Average("2h"),)))
     assert both.pairs >= 30 and both.effect == pytest.approx(1, abs=0.1) and warned(both, "'line'")
 
 

@@ -16,6 +16,7 @@ from rfshap.reading import read_table
 from rfshap.responses.finding import find_levers
 from rfshap.responses.finest import finest
 from rfshap.results.trial import TrialOutcome, TrialPlan
+from rfshap.study.rows import with_unit
 from rfshap.table import Table
 from rfshap.timeline import Timeline
 from rfshap.trials.estimating import numeric_tag
@@ -53,7 +54,7 @@ def trial(
         raise InputError("The block and the start belong to a plan. A finished trial shows its own, so leave them out.")
     if plan is not None and second:
         raise InputError("A second KPI is compared when the trial is judged. Leave it out of the plan.")
-    raw, results = as_table(frame), None if lab is None else as_table(lab)
+    raw, results = with_unit(as_table(frame), None), None if lab is None else as_table(lab)
     recipe = with_roles(recipe, [lever] if lever else [], feeds)
     table = prepare(raw, recipe, results).table
     target, wait = numeric_tag(table, target, "the target"), _rows(table, settles, "settling time")

@@ -10,9 +10,11 @@ add_flags = add_reading
 def run(options: Namespace) -> None:
     from rfshap.exploring.profile import profile
     from rfshap.preparing import Recipe, find_problems, prepare
+    from rfshap.study.rows import with_unit
 
     table, lab = read_tables(options)
-    table = prepare(table, Recipe.load(options.recipe) if options.recipe else Recipe(), lab).table
+    recipe = Recipe.load(options.recipe) if options.recipe else Recipe()
+    table = prepare(with_unit(table, None) if recipe.steps else table, recipe, lab).table
     columns = profile(table).drop(columns="histogram")
     warnings = [*table.warnings, *(finding.message for finding in find_problems(table))]
     times = table.frame[table.time] if table.time and table.kind(table.time) == "time" else None
